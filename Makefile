@@ -1,0 +1,90 @@
+# Needs micromamba, mamba or conda. Everything else is installed under $(TOOLS) on first use.
+-include local.mk
+TOOLS ?= $(CURDIR)/.tools
+PRESET ?= release
+JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))) $(MAMBA_EXE))
+
+export TOOLS
+export PATH := $(TOOLS)/build/bin:$(PATH)
+export PREJOIN_BUILD := $(CURDIR)/build/$(PRESET)
+
+# Named after their input's content, so that a checkout's new timestamps install nothing again.
+stamp = $(TOOLS)/$(1)/.installed-$(firstword $(shell cksum $(2)))
+BUILD_ENV := $(call stamp,build,environment.yml)
+TEST_ENV := $(call stamp,test,tests/environment.yml)
+LINT_ENV := $(call stamp,lint,.ci/environment.yml)
+NODE_ENV_STAMP := $(call stamp,node,tests/package.json)
+
+define install_environment
+$(if $(CONDA),,$(error Install micromamba, mamba or conda first))
+CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true $(CONDA) env $(if $(wildcard $(@D)/conda-meta),update,create) -q -p $(@D) -f $(1)
+touch $@
+endef
+
+.PHONY: all demo test unit e2e lint format fuzz bench lambda package install clean configure
+
+all: configure
+	@cmake --build build/$(PRESET) -j $(JOBS)
+	@ln -sf $(PRESET)/prejoin build/prejoin
+
+demo: all
+	@build/prejoin demo
+
+test: unit e2e
+
+# make unit ONLY='Decide.*'
+unit: configure
+	@cmake --build build/$(PRESET) -j $(JOBS) --target prejoin_tests
+	scripts/sandboxed build/$(PRESET)/prejoin_tests --gtest_brief=1 $(if $(ONLY),--gtest_filter='$(ONLY)')
+
+# make e2e ONLY='tests/e2e/test_apply.py -k rename'
+e2e: all | $(TEST_ENV) $(NODE_ENV_STAMP)
+	@$(if $(ONLY),,cmake --build build/$(PRESET) -j $(JOBS) --target prejoin_tests)
+	scripts/sandboxed $(TOOLS)/test/bin/python -m pytest -q -rs $(or $(ONLY),tests/e2e)
+
+lint: configure | $(LINT_ENV)
+	scripts/lint $(ONLY)
+
+format: | $(LINT_ENV)
+	scripts/format
+
+fuzz: | $(BUILD_ENV) $(LINT_ENV)
+	scripts/fuzz $(ONLY)
+
+bench: all | $(TEST_ENV) $(NODE_ENV_STAMP)
+	scripts/sandboxed bench/run $(ONLY)
+
+lambda: all
+	scripts/package-lambda
+
+package: all
+	scripts/package
+
+install: all
+	scripts/bundle $(DESTDIR)$(PREFIX)
+
+clean:
+	rm -rf build
+
+configure: build/$(PRESET)/build.ninja
+
+build/$(PRESET)/build.ninja: CMakePresets.json | $(BUILD_ENV)
+	cmake --preset $(PRESET) --log-level=WARNING
+	@touch $@
+
+$(BUILD_ENV):
+	$(call install_environment,environment.yml)
+
+$(TEST_ENV):
+	$(call install_environment,tests/environment.yml)
+
+$(LINT_ENV):
+	$(call install_environment,.ci/environment.yml)
+
+$(NODE_ENV_STAMP): | $(BUILD_ENV)
+	mkdir -p $(@D)
+	cp tests/package.json $(@D)
+	npm install --silent --prefix $(@D)
+	touch $@

@@ -1,0 +1,56 @@
+#pragma once
+#include <functional>
+#include <map>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "access/dataset.h"
+#include "rules/decide.h"
+
+namespace prejoin {
+
+// Answers the decision's lookups from consistent reads, a batch at a time, and remembers the answers.
+// One thread at a time. Make a new one to read afresh.
+class LiveSources : public SourceLookup {
+ public:
+  // Items as they will be, by table alias and key; absent for one that will be deleted.
+  using Overlay = std::map<std::string, std::map<Key, Item>>;
+
+  struct Options {
+    // Take each source as the rules would leave it, which is how a chain settles in one plan. Otherwise as stored.
+    bool settle_chains = false;
+    std::span<const char> enabled{};  // the rules that settle them, as in DecideOptions
+    const Overlay* overlay = nullptr;
+    std::function<void(const RuledTable&, ItemView)> observe{};  // sees every source that is read
+  };
+
+  LiveSources(const Dataset& data, Options options, const Job& job);
+
+  // Says where a rule's one source was last seen. Where finding it would take a Scan, it is tried by key first.
+  void hint(const RuleRef& reference, ItemView source_key);
+
+  // The complete verdict on each item, reading what it takes. Absent items get an empty one.
+  // `options_for` may be asked about one item several times, once before each try.
+  std::vector<Verdict> decide(const RuledTable& table, std::span<const ItemView> items,
+                              const std::function<DecideOptions(std::size_t item)>& options_for);
+
+  // Reads those not yet known.
+  void read(std::span<const RuleRef> references);
+  [[nodiscard]] const std::map<RuleRef, Summary>& known() const { return known_; }
+
+  std::optional<std::string_view> find(const Rule& rule, ValueView ref) override;
+
+ private:
+  void read_wanted();
+  void read_rule(const Rule& rule, const std::vector<Ref>& refs);
+
+  const Dataset* data_;
+  Options options_;
+  const Job* job_;
+  std::map<RuleRef, Summary> known_;
+  std::map<RuleRef, Key> hints_;
+  std::set<RuleRef> wanted_;
+};
+
+}  // namespace prejoin

@@ -1,0 +1,53 @@
+#pragma once
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+
+namespace prejoin {
+
+// The error for a failed system call, from errno: file_error("read", path).
+[[nodiscard]] Error file_error(std::string_view action, std::string_view path);
+
+// A small file, whole. One past the limit is refused.
+[[nodiscard]] std::string read_file(const std::string& path, std::size_t limit_bytes);
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept;
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+  [[nodiscard]] int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+// Keeps other processes from doing the same job on a file, until destroyed or the process dies.
+class FileLock {
+ public:
+  // Throws `when_held` if someone else has the lock.
+  FileLock(const std::string& path, const Error& when_held);
+
+ private:
+  Descriptor file_;
+};
+
+// A private folder under TMPDIR, removed with its contents.
+class TempFolder {
+ public:
+  TempFolder();
+  TempFolder(const TempFolder&) = delete;
+  TempFolder& operator=(const TempFolder&) = delete;
+  ~TempFolder();
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string file(std::string_view name) const;
+
+ private:
+  std::string path_;
+};
+
+}  // namespace prejoin

@@ -1,0 +1,32 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace prejoin {
+
+[[nodiscard]] std::string to_base64(std::string_view bytes);
+[[nodiscard]] std::optional<std::string> from_base64(std::string_view text);
+[[nodiscard]] std::string sha256_hex(std::string_view bytes);
+
+[[nodiscard]] bool is_utf8(std::string_view text);
+[[nodiscard]] std::string lower_case(std::string_view text);
+[[nodiscard]] std::string upper_case(std::string_view text);
+[[nodiscard]] bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+// Control and direction characters become escapes, so that data cannot drive a terminal.
+[[nodiscard]] std::string printable(std::string_view text);
+
+// "1,234,567"
+[[nodiscard]] std::string with_commas(std::uint64_t number);
+// "1 post", "1,200 posts", "3 copies"
+[[nodiscard]] std::string count_of(std::uint64_t number, std::string_view noun);
+// "2027-01-02T09:45:14.000Z"
+[[nodiscard]] std::string iso8601(double epoch_seconds);
+
+// The candidate at the least edit distance, ignoring case; empty if there are no candidates.
+[[nodiscard]] std::string nearest_name(std::string_view name, std::span<const std::string> candidates);
+
+}  // namespace prejoin

@@ -1,0 +1,28 @@
+#pragma once
+#include <span>
+
+#include "expr/expr.h"
+
+namespace prejoin {
+
+// What the names in an expression mean.
+struct Scope {
+  ValueView subject;                   // the item, or the element under `each`
+  std::span<const Field> captures{};   // S values from the entity's key patterns
+  ItemView item{};                     // $item; absent when it is the subject
+  ValueView element_key{};             // $key
+  std::span<const ValueView> terms{};  // Op::term
+
+  // What a path, $item path, $key, term or literal stands for, without a copy; absent for any other expression.
+  [[nodiscard]] ValueView look_up(const Expr& leaf) const;
+};
+
+// Absent when an input is. Throws Error when the value cannot be computed, such as a sum over text.
+[[nodiscard]] Value evaluate(const Expr& expr, const Scope& scope);
+// With DynamoDB's semantics.
+[[nodiscard]] bool holds(const Expr& condition, const Scope& scope);
+
+// The item after an UpdateExpression. Throws Error where DynamoDB would refuse it.
+[[nodiscard]] Item apply_actions(ItemView item, std::span<const Action> actions);
+
+}  // namespace prejoin

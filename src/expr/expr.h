@@ -1,0 +1,96 @@
+#pragma once
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "value/path.h"
+#include "value/value.h"
+
+namespace prejoin {
+
+enum class Op {
+  literal,
+  path,
+  item_path,    // $item.x
+  element_key,  // $key
+  term,         // a value that rules/ has computed from the sources; `literal` holds its position
+  concat,       // a template
+  add,
+  subtract,
+  multiply,
+  lower,
+  upper,
+  size,
+  number,
+  text,
+  pad,
+  coalesce,
+  when,  // if(condition, x) and if(condition, x, otherwise)
+  if_not_exists,
+  list_append,
+  count,
+  sum,
+  min,
+  max,
+  latest,
+  equal,
+  not_equal,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  between,  // x, low, high
+  in,       // x, candidates...
+  attribute_exists,
+  attribute_not_exists,
+  attribute_type,
+  begins_with,
+  contains,
+  all,  // AND of any number; true when there are none
+  any,  // OR of any number
+  negate,
+};
+
+// One tree for values and conditions. The default is the condition that always holds.
+struct Expr {
+  Op op = Op::all;
+  std::vector<Expr> args{};
+  Value literal{};
+  Path path{};
+
+  [[nodiscard]] static Expr of(Value value);
+  [[nodiscard]] static Expr at(Path path);
+  [[nodiscard]] static Expr call(Op op, Expr argument);
+  [[nodiscard]] static Expr call(Op op, Expr left, Expr right);
+  // `path = value`, or attribute_not_exists(path) for an absent value.
+  [[nodiscard]] static Expr holds(Path path, ValueView value);
+  // One condition stands for itself.
+  [[nodiscard]] static Expr all_of(std::vector<Expr> conditions);
+
+  [[nodiscard]] bool always() const { return op == Op::all && args.empty(); }
+  [[nodiscard]] bool is_condition() const { return op >= Op::equal; }
+  [[nodiscard]] bool is_aggregate() const { return op >= Op::count && op <= Op::latest; }
+  // The top-level ANDs, flattened.
+  [[nodiscard]] std::vector<Expr> conjuncts() const;
+  // Every node, parents first.
+  void walk(const std::function<void(const Expr&)>& visit) const;
+
+  bool operator==(const Expr&) const = default;
+};
+
+// How the language writes an operator or function: "<>", "begins_with", "AND".
+[[nodiscard]] std::string_view spelling(Op op);
+
+// One action of an UpdateExpression.
+struct Action {
+  enum class Kind { set, remove, add, delete_members };
+  Kind kind = Kind::set;
+  Path path;
+  Expr value{};  // unused by remove
+
+  // SET, or REMOVE for an absent value.
+  [[nodiscard]] static Action assign(Path path, ValueView value);
+};
+
+}  // namespace prejoin

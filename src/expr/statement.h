@@ -1,0 +1,27 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "expr/expr.h"
+
+namespace prejoin {
+
+struct Statement {
+  enum class Kind { select, insert, update, remove };
+  Kind kind = Kind::select;
+  std::string target;             // a table or an entity
+  std::string index{};            // FROM "blog"."byAuthor"
+  std::vector<Path> columns{};    // SELECT; none for *
+  Item item{};                    // INSERT
+  std::vector<Action> actions{};  // UPDATE
+  Expr where{};
+  std::optional<std::uint64_t> limit{};
+};
+
+// SELECT, INSERT, UPDATE and DELETE, separated by semicolons. Throws Error with the place.
+[[nodiscard]] std::vector<Statement> parse_statements(std::string_view text);
+
+}  // namespace prejoin

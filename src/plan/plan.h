@@ -1,0 +1,139 @@
+#pragma once
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/sqlite.h"
+#include "rules/finding.h"
+#include "store/catalog.h"
+
+namespace prejoin {
+
+// Plans hold these numbers.
+enum class State {
+  pending = 0,
+  blocked = 1,  // cannot or must not be written; the reason says why
+  rejected = 2,
+  // The rest are kept for each target.
+  sending = 3,  // about to be written, or written and not yet checked against its source
+  applied = 4,
+  already_right = 5,  // someone else wrote the value first
+  skipped = 6,
+  undoing = 7,
+  undone = 8,
+};
+
+[[nodiscard]] std::string_view state_name(State state);
+[[nodiscard]] std::optional<State> state_named(std::string_view name);
+
+// One attribute of one item. An edit with an empty path adds or deletes the whole item.
+struct Change {
+  std::int64_t id = 0;
+  std::int64_t item_id = 0;  // the changes to one item share this, and have neighbouring ids
+  std::int64_t group = 0;    // changes with the same rule, path and values share this
+  std::string table{};       // alias
+  Key key{};
+  Finding finding{};
+  State state = State::pending;
+  std::string note{};  // why it was rejected, skipped or not undone, or that it followed its source
+};
+
+struct ChangeGroup {
+  std::int64_t id = 0;
+  Change first;
+  std::string noun;  // the entity, or "item"
+  std::uint64_t changes = 0;
+  std::map<State, std::uint64_t> states{};
+};
+
+// Selects the changes that fit every part that is given.
+struct ChangeFilter {
+  std::vector<std::int64_t> ids{};
+  std::vector<std::int64_t> item_ids{};
+  std::vector<std::int64_t> groups{};
+  std::vector<std::string> rules{};
+  std::vector<std::string> attributes{};  // a path, or the start of one
+  std::vector<State> states{};
+  std::uint64_t offset = 0;
+  std::optional<std::uint64_t> limit{};
+};
+
+struct PlanTotals {
+  std::map<State, std::uint64_t> states{};
+  // What is still to write: one write for each item.
+  std::uint64_t writes = 0;
+  double table_write_units = 0;
+  double index_write_units = 0;
+  double read_units = 0;  // apply's own reads of the sources, estimated
+};
+
+// The store and tables that a plan was made for or is applied to.
+struct Destination {
+  Target target;
+  std::string account{};
+  std::map<std::string, std::string> tables{};  // alias to deployed name
+
+  [[nodiscard]] static Destination of(Catalog& catalog, const std::vector<std::string>& aliases, const Job& job);
+  [[nodiscard]] std::string json() const;
+  [[nodiscard]] static Destination from_json(std::string_view text);
+};
+
+struct PlanInfo {
+  Destination made_for;
+  Seconds created = 0;
+  std::string statements{};                      // empty for a plan that repairs drift
+  std::map<std::string, std::uint64_t> scans{};  // tables that apply has to scan for lack of an index, and how often
+  bool infrequent_access = false;
+};
+
+// A staged diff with its journal: one SQLite file, readable by its owner only. One thread at a time; other
+// connections may read it meanwhile.
+class Plan {
+ public:
+  explicit Plan(const std::string& path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const PlanInfo& info() const { return info_; }
+  // The rules that it was made with.
+  [[nodiscard]] const std::shared_ptr<const Rules>& rules() const { return rules_; }
+  // Of what was reviewed: the changes and the rejections. Applying does not alter it.
+  [[nodiscard]] std::string hash() const;
+
+  // Every destination that it has been applied to, in whole or part.
+  [[nodiscard]] std::vector<Destination> journals() const;
+  // States are shown for one destination: at first the one that it was made for or, if that was files, the last used.
+  void view(const Destination& destination);
+
+  [[nodiscard]] PlanTotals totals() const;
+  // In id order.
+  void changes(const ChangeFilter& filter, const std::function<void(const Change&)>& visit) const;
+  [[nodiscard]] std::uint64_t count(const ChangeFilter& filter) const;
+  // Largest first.
+  [[nodiscard]] std::vector<ChangeGroup> groups(std::uint64_t offset, std::uint64_t limit) const;
+  [[nodiscard]] std::uint64_t group_count() const;
+
+  struct Rejection {
+    std::uint64_t selected = 0;
+    std::uint64_t dependents = 0;
+  };
+  // Drops the selected pending changes, and whatever depends on them. Refused while the plan is being applied.
+  Rejection reject(const ChangeFilter& filter);
+
+ private:
+  friend class Journal;
+
+  std::string path_;
+  sqlite::Database database_;
+  PlanInfo info_;
+  std::shared_ptr<const Rules> rules_;
+  std::int64_t viewed_journal_ = 0;
+};
+
+// The fields of `audit --format jsonl`, with id and state.
+void write_change(JsonWriter& json, const Change& change);
+
+}  // namespace prejoin

@@ -1,0 +1,41 @@
+#pragma once
+#include <optional>
+#include <string>
+
+#include "base/json_writer.h"
+#include "rules/sources.h"
+
+namespace prejoin {
+
+enum class Kind {
+  stale,
+  missing,
+  extra,
+  orphan,
+  ambiguous,
+  invalid,
+  unindexed,  // an index that `via` or `source_via` vouches for would miss this item
+  edit,       // not drift: a statement asked for it. In plans only
+};
+
+[[nodiscard]] std::string_view kind_name(Kind kind);
+[[nodiscard]] std::optional<Kind> kind_named(std::string_view name);
+
+// One thing that is wrong on one holder.
+struct Finding {
+  const Rule* rule = nullptr;  // null for an edit
+  Kind kind = Kind::stale;
+  Path path{};     // with no wildcards; for a finding about a reference, its element, so often empty
+  Path element{};  // the start of `path`, under `each`
+  Value found{};
+  Value expected{};
+  Ref ref{};
+  Key source{};  // for a rule with one source
+  std::string reason{};
+  bool repairable = false;  // `expected` may be written; if not, and there is something to write, `reason` says why
+};
+
+// The fields of a finding in JSON output, inside an object that the caller opens and closes.
+void write_finding_fields(JsonWriter& json, std::string_view table, ItemView key, const Finding& finding);
+
+}  // namespace prejoin

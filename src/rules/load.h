@@ -1,0 +1,13 @@
+#pragma once
+#include <memory>
+#include <string>
+
+#include "rules/rules.h"
+
+namespace prejoin {
+
+// Reads the YAML of a rules file. Errors name `file_name`, the line and the column.
+[[nodiscard]] std::shared_ptr<const Rules> parse_rules(const std::string& text, const std::string& file_name);
+[[nodiscard]] std::shared_ptr<const Rules> load_rules(const std::string& path);
+
+}  // namespace prejoin
