@@ -1,0 +1,42 @@
+#include "cost/units.h"
+
+#include <algorithm>
+
+#include "value/size.h"
+
+namespace prejoin {
+namespace {
+
+double units_begun(std::size_t bytes, std::size_t unit_bytes) {
+  const std::size_t units = (bytes + unit_bytes - 1) / unit_bytes;
+  return static_cast<double>(std::max<std::size_t>(1, units));
+}
+
+double units_of_larger(ItemView a, ItemView b) {
+  return write_units(std::max(a ? item_size(a) : 0, b ? item_size(b) : 0));
+}
+
+}  // namespace
+
+double read_units(std::size_t bytes, bool consistent) {
+  return units_begun(bytes, read_unit_bytes) * (consistent ? 1 : 0.5);
+}
+
+double write_units(std::size_t bytes) { return units_begun(bytes, write_unit_bytes); }
+
+double index_write_units(const TableSchema& table, const IndexSchema& index, ItemView before, ItemView after) {
+  const Item old_entry = before ? table.index_entry(index, before) : Item();
+  const Item new_entry = after ? table.index_entry(index, after) : Item();
+  if (old_entry == new_entry) return 0;
+  const bool moves = old_entry && new_entry && index.key.key_of(old_entry) != index.key.key_of(new_entry);
+  if (moves) return write_units(item_size(old_entry)) + write_units(item_size(new_entry));
+  return units_of_larger(old_entry, new_entry);
+}
+
+WriteUnits write_units(const TableSchema& table, ItemView before, ItemView after) {
+  WriteUnits units{.table = units_of_larger(before, after)};
+  for (const IndexSchema& index : table.indexes) units.index += index_write_units(table, index, before, after);
+  return units;
+}
+
+}  // namespace prejoin
