@@ -1,0 +1,25 @@
+#pragma once
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "rules/rules.h"
+#include "store/store.h"
+
+namespace prejoin {
+
+struct FileOptions {
+  std::vector<std::string> from{};  // [TABLE=]PATH; a file, a folder, s3://bucket/prefix, or - for standard input
+  // From the rules and --table. A file that names no table goes to the only one here, or else takes its file name.
+  std::vector<TableSettings> tables{};
+  // For s3:// paths.
+  std::string profile{};
+  std::string region{};
+  std::string endpoint_url{};
+};
+
+// Tables in files, in any format of docs/files.md. Nothing is read until a table is asked for.
+// A table may be scanned many times; Scan::shard splits it by file.
+[[nodiscard]] std::unique_ptr<Reader> open_files(FileOptions options);
+
+}  // namespace prejoin
