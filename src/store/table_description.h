@@ -1,0 +1,18 @@
+#pragma once
+#include <string>
+#include <string_view>
+
+#include "value/schema.h"
+
+// Tables in the JSON of DynamoDB's API.
+namespace prejoin {
+
+// Takes DescribeTable's reply, CreateTable's reply or CreateTable's request, as parse_plain_json gives it.
+// The TTL attribute is in none of them. Throws Error if there is no table name or no usable key.
+[[nodiscard]] TableSchema table_from_description(ValueView description);
+[[nodiscard]] TableSchema parse_table_description(std::string_view json);
+
+// CreateTable's request. A key attribute of unknown type becomes S.
+[[nodiscard]] std::string create_table_json(const TableSchema& table);
+
+}  // namespace prejoin
