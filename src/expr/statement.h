@@ -18,8 +18,14 @@ struct Statement {
   Item item{};                    // INSERT
   std::vector<Action> actions{};  // UPDATE
   Expr where{};
-  std::optional<std::uint64_t> limit{};
+  Path order_by{};  // SELECT
+  bool descending = false;
+  std::optional<std::uint64_t> limit{};  // SELECT
 };
+
+// "SELECT", "DELETE"; "SET", "REMOVE"
+[[nodiscard]] std::string_view keyword(Statement::Kind kind);
+[[nodiscard]] std::string_view keyword(Action::Kind kind);
 
 // SELECT, INSERT, UPDATE and DELETE, separated by semicolons. Throws Error with the place.
 [[nodiscard]] std::vector<Statement> parse_statements(std::string_view text);

@@ -1,0 +1,40 @@
+#pragma once
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "advise/designs.h"
+#include "advise/measure.h"
+
+namespace prejoin {
+
+struct Flag {
+  enum class Kind { changes_too_often, unbounded_list, no_index, hot_index_key, needs_scan };
+  Kind kind = Kind::changes_too_often;
+  std::string subject;
+  std::string text{};
+  std::string fix{};
+  std::string command{};  // that makes the fix
+};
+
+[[nodiscard]] std::string_view flag_name(Flag::Kind kind);
+
+struct Advice {
+  struct Entry {
+    Comparison comparison;
+    std::optional<Spread> fan_out{};  // if measured
+  };
+  struct Pattern {
+    std::string name;
+    std::string route;
+    double rate = 0;
+  };
+  std::string prices;  // which were used
+  std::vector<Entry> relationships{};
+  std::map<std::string, EntityMeasure> entities{};
+  std::vector<Pattern> patterns{};
+  std::vector<Flag> flags{};
+};
+
+}  // namespace prejoin
