@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "cost/quantity.h"
+
 namespace prejoin {
 
 // US dollars, in one region and table class.
@@ -37,6 +39,8 @@ class Prices {
  public:
   // `path` is the value of --prices, or empty. Throws Error, naming the line.
   explicit Prices(const std::string& path = "");
+  // To start a file of one's own from.
+  [[nodiscard]] static std::string_view built_in_file();
 
   // No region, as for files and the local store, means us-east-1.
   [[nodiscard]] Tariff tariff(const std::string& region, bool infrequent_access) const;
@@ -51,12 +55,5 @@ class Prices {
 
   std::map<std::pair<std::string, bool>, Rates> rates_;
 };
-
-// "$1,234.50", "$0.031", "$0.000031": never "$0.00" for what is not free.
-[[nodiscard]] std::string dollars_text(double dollars);
-// "1,200", "0.5", "12.3"
-[[nodiscard]] std::string amount_text(double amount);
-// "512 bytes", "2.5 KB", "1.2 GB", in powers of 1,024 as DynamoDB counts.
-[[nodiscard]] std::string bytes_text(double bytes);
 
 }  // namespace prejoin

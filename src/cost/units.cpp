@@ -1,6 +1,7 @@
 #include "cost/units.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "value/size.h"
 
@@ -23,6 +24,8 @@ double read_units(std::size_t bytes, bool consistent) {
 }
 
 double write_units(std::size_t bytes) { return units_begun(bytes, write_unit_bytes); }
+
+std::size_t whole_bytes(double bytes) { return static_cast<std::size_t>(std::round(std::min(bytes, 1e18))); }
 
 double index_write_units(const TableSchema& table, const IndexSchema& index, ItemView before, ItemView after) {
   const Item old_entry = before ? table.index_entry(index, before) : Item();

@@ -14,6 +14,9 @@ constexpr std::size_t write_unit_bytes = 1024;
 // For one item or one index entry; the least is 1.
 [[nodiscard]] double write_units(std::size_t bytes);
 
+// A size that arithmetic made, such as a mean, as the whole bytes that the functions above take.
+[[nodiscard]] std::size_t whole_bytes(double bytes);
+
 struct WriteUnits {
   double table = 0;
   double index = 0;  // all indexes together

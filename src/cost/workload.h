@@ -4,13 +4,11 @@
 #include <string_view>
 #include <vector>
 
+#include "cost/quantity.h"
 #include "expr/statement.h"
 
 // What an application does, as its owner describes it. Rates are for a second, and sizes in bytes.
 namespace prejoin {
-
-constexpr double hours_per_month = 730;
-constexpr double seconds_per_month = hours_per_month * 3600;
 
 struct AccessPattern {
   enum class Consistency { eventual, strong, transactional };
@@ -60,6 +58,7 @@ struct Workload {
 // YAML, and so JSON too. Errors name `file_name`, the line and the column.
 [[nodiscard]] Workload parse_workload(const std::string& text, const std::string& file_name);
 [[nodiscard]] Workload load_workload(const std::string& path);
+[[nodiscard]] double parse_peak(std::string_view text);
 
 // A number of RelationshipFacts, under its name in the file; with dashes, that is its flag too.
 struct RelationshipField {

@@ -1,0 +1,43 @@
+#include "app/plan_cost.h"
+
+#include <fmt/format.h>
+
+#include "app/optional_json.h"
+#include "base/text.h"
+
+namespace prejoin {
+
+PlanCost price_plan(const Plan& plan, const WorkspaceOptions& options) {
+  const PlanInfo& info = plan.info();
+  const std::string& region = info.made_for.target.region.empty() ? options.region : info.made_for.target.region;
+  const Prices prices(options.prices);
+  PlanCost cost{.totals = plan.totals(), .tariff = prices.tariff(region, info.infrequent_access)};
+  const double write_units = cost.totals.table_write_units + cost.totals.index_write_units;
+  cost.dollars = cost.tariff.dollars(cost.totals.read_units, write_units);
+  cost.dollars_at_most = prices.dollars_at_most(region, info.infrequent_access, cost.totals.read_units, write_units);
+  return cost;
+}
+
+std::string plan_cost_text(const PlanCost& cost) {
+  const PlanTotals& totals = cost.totals;
+  return fmt::format("{}: {} + {} + {}{} ({})", count_of(totals.writes, "write"),
+                     amount_of(totals.table_write_units, "table write unit"),
+                     amount_of(totals.index_write_units, "index write unit"), amount_of(totals.read_units, "read unit"),
+                     cost.dollars ? " = " + dollars_text(*cost.dollars) : "", printable(cost.tariff.text()));
+}
+
+void write_plan_cost(JsonWriter& json, const PlanCost& cost) {
+  json.begin_object()
+      .field("writes", cost.totals.writes)
+      .field("table_write_units", cost.totals.table_write_units)
+      .field("index_write_units", cost.totals.index_write_units)
+      .field("read_units", cost.totals.read_units);
+  field_or_null(json, "dollars", cost.dollars);
+  field_or_null(json, "dollars_text", cost.dollars.transform(dollars_text));
+  json.field("region", cost.tariff.region)
+      .field("prices", cost.tariff.text())
+      .field("text", plan_cost_text(cost))
+      .end_object();
+}
+
+}  // namespace prejoin
