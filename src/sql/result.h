@@ -1,0 +1,60 @@
+#pragma once
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/job.h"
+
+namespace prejoin::sql {
+
+class Database;
+
+struct Column {
+  enum class Kind { text, number, boolean, json };
+  std::string name;  // distinct within a result
+  std::string type;  // "VARCHAR", "DECIMAL(38,2)", "BIGINT[]"
+  Kind kind = Kind::text;
+};
+
+// Nothing for NULL. Numbers keep every digit, binary is base64, and lists, maps and mixed attributes are JSON.
+using Cell = std::optional<std::string_view>;
+// The cells are valid during the call.
+using RowSink = std::function<void(std::span<const Cell>)>;
+
+enum class Format { json, jsonl, csv, parquet };
+
+// The rows of a finished query. They stay in DuckDB's columns, which spill to a private folder past the memory limit,
+// and become text only when asked for. Thread-safe.
+class Result {
+ public:
+  // Takes over the database, whose table `result` holds the rows. `names` are its columns as the query calls them.
+  Result(std::unique_ptr<Database> database, std::vector<std::string> names, const Job& job);
+  ~Result();
+
+  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+  [[nodiscard]] std::uint64_t row_count() const { return row_count_; }
+
+  // Takes time in proportion to `count`. A range past the end is cut short.
+  void rows(std::uint64_t offset, std::uint64_t count, const RowSink& sink) const;
+  // Every row, a piece at a time.
+  void write(Format format, const std::function<void(std::string_view)>& sink, const Job& job) const;
+  // The same to a file, which is replaced only once it is complete. Works when the SQL itself may not touch files.
+  void write_file(Format format, const std::string& path, const Job& job) const;
+
+ private:
+  [[nodiscard]] std::string text_of_rows(Format format, std::uint64_t offset, std::uint64_t count) const;
+  void write_parquet(const std::function<void(std::string_view)>& sink, const Job& job) const;
+
+  std::unique_ptr<Database> database_;
+  std::vector<Column> columns_;
+  std::string readable_columns_;  // a select list, with casts for the types that DuckDB has to print
+  std::string parquet_columns_;
+  std::uint64_t row_count_ = 0;
+};
+
+}  // namespace prejoin::sql
