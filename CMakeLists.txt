@@ -6,7 +6,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
-add_link_options(LINKER:--as-needed)
+add_link_options(LINKER:--as-needed,--gc-sections)
 
 option(PREJOIN_MIMALLOC "Allocate with mimalloc" ON)
 

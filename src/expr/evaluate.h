@@ -1,6 +1,7 @@
 #pragma once
 #include <span>
 
+#include "base/error.h"
 #include "expr/expr.h"
 
 namespace prejoin {
@@ -21,6 +22,9 @@ struct Scope {
 [[nodiscard]] Value evaluate(const Expr& expr, const Scope& scope);
 // With DynamoDB's semantics.
 [[nodiscard]] bool holds(const Expr& condition, const Scope& scope);
+
+// "sum needs numbers, not ..."
+[[nodiscard]] Error wrong_operand(Op op, std::string_view wanted, ValueView value);
 
 // The item after an UpdateExpression. Throws Error where DynamoDB would refuse it.
 [[nodiscard]] Item apply_actions(ItemView item, std::span<const Action> actions);

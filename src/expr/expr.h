@@ -14,7 +14,7 @@ enum class Op {
   path,
   item_path,    // $item.x
   element_key,  // $key
-  term,         // a value that rules/ has computed from the sources; `literal` holds its position
+  term,         // a value that rules/ has computed from the sources
   concat,       // a template
   add,
   subtract,
@@ -58,9 +58,11 @@ struct Expr {
   std::vector<Expr> args{};
   Value literal{};
   Path path{};
+  std::size_t position = 0;  // of a term
 
   [[nodiscard]] static Expr of(Value value);
   [[nodiscard]] static Expr at(Path path);
+  [[nodiscard]] static Expr term(std::size_t position) { return {.op = Op::term, .position = position}; }
   [[nodiscard]] static Expr call(Op op, Expr argument);
   [[nodiscard]] static Expr call(Op op, Expr left, Expr right);
   // `path = value`, or attribute_not_exists(path) for an absent value.

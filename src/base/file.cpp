@@ -1,0 +1,73 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <utility>
+
+#include "base/text.h"
+
+namespace prejoin {
+
+Error file_error(std::string_view action, std::string_view path) {
+  const int number = errno;
+  std::string cause = fmt::format("Cannot {} {}: {}.", action, path, std::generic_category().message(number));
+  if (number == ENOENT) return {ErrorCode::not_found, std::move(cause), "Check the path."};
+  const bool full = number == ENOSPC || number == EDQUOT || number == EFBIG;
+  return {ErrorCode::unavailable, std::move(cause),
+          full ? "Free some space there, and run the command again." : "Check the path and its permissions."};
+}
+
+std::string read_file(const std::string& path, std::size_t limit_bytes) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0) throw file_error("read", path);
+  std::string text;
+  std::array<char, 1 << 16> buffer{};
+  while (const ssize_t length = read(file.get(), buffer.data(), buffer.size())) {
+    if (length < 0) throw file_error("read", path);
+    text.append(buffer.data(), length);
+    if (text.size() > limit_bytes) {
+      throw bad_input(fmt::format("{} is larger than the limit of {} bytes.", path, with_commas(limit_bytes)),
+                      "Check that it is the file you meant.");
+    }
+  }
+  return text;
+}
+
+Descriptor::Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(number_, other.number_);
+  return *this;
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+FileLock::FileLock(const std::string& path, const Error& when_held)
+    : file_(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
+  if (file_.get() < 0) throw file_error("open", path);
+  if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0) throw errno == EWOULDBLOCK ? when_held : file_error("lock", path);
+}
+
+TempFolder::TempFolder() {
+  const char* parent = std::getenv("TMPDIR");
+  path_ = fmt::format("{}/prejoin-XXXXXX", parent != nullptr && *parent != '\0' ? parent : "/tmp");
+  if (mkdtemp(path_.data()) == nullptr) throw file_error("create", path_);
+}
+
+TempFolder::~TempFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string TempFolder::file(std::string_view name) const { return fmt::format("{}/{}", path_, name); }
+
+}  // namespace prejoin

@@ -1,0 +1,87 @@
+#include "base/json_writer.h"
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include <cmath>
+
+namespace prejoin {
+
+void append_json_string(std::string& out, std::string_view text) {
+  thread_local simdjson::builder::string_builder escaper;
+  escaper.clear();
+  escaper.escape_and_append_with_quotes(text);
+  out.append(escaper.view().value());
+}
+
+JsonWriter& JsonWriter::key(std::string_view name) {
+  value(name);
+  out_->push_back(':');
+  after_value_ = false;
+  return *this;
+}
+
+JsonWriter& JsonWriter::value(std::string_view text) {
+  separate();
+  append_json_string(*out_, text);
+  return *this;
+}
+
+JsonWriter& JsonWriter::value(double number) { return raw(std::isfinite(number) ? fmt::to_string(number) : "null"); }
+
+JsonWriter& JsonWriter::raw(std::string_view json) {
+  separate();
+  out_->append(json);
+  return *this;
+}
+
+JsonWriter& JsonWriter::open(char bracket) {
+  separate();
+  out_->push_back(bracket);
+  after_value_ = false;
+  return *this;
+}
+
+JsonWriter& JsonWriter::close(char bracket) {
+  out_->push_back(bracket);
+  after_value_ = true;
+  return *this;
+}
+
+void JsonWriter::separate() {
+  if (after_value_) out_->push_back(',');
+  after_value_ = true;
+}
+
+// A parser's pretty-printer would pass the numbers through a double.
+std::string indent_json(std::string_view json) {
+  std::string out;
+  std::size_t depth = 0;
+  const auto new_line = [&] { out.append("\n").append(2 * depth, ' '); };
+  bool in_string = false;
+  for (std::size_t i = 0; i < json.size(); ++i) {
+    const char character = json[i];
+    const bool closes = !in_string && (character == '}' || character == ']') && depth > 0;
+    if (closes) {
+      --depth;
+      if (json[i - 1] != '{' && json[i - 1] != '[') new_line();
+    }
+    out += character;
+    if (in_string) {
+      if (character == '\\' && i + 1 < json.size()) out += json[++i];
+      in_string = character != '"';
+    } else if (character == '{' || character == '[') {
+      ++depth;
+      if (i + 1 < json.size() && json[i + 1] != '}' && json[i + 1] != ']') new_line();
+    } else if (character == ',') {
+      new_line();
+    } else if (character == ':') {
+      out += ' ';
+    } else {
+      in_string = character == '"';
+    }
+  }
+  return out;
+}
+
+}  // namespace prejoin

@@ -1,0 +1,157 @@
+#include "base/text.h"
+
+#include <aws/common/encoding.h>
+#include <fmt/format.h>
+#include <openssl/sha.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ctime>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+namespace prejoin {
+namespace {
+
+// Visits each code point with its bytes; a stray byte comes as a negative code point.
+template <typename Visit>
+void for_each_code_point(std::string_view text, Visit visit) {
+  while (!text.empty()) {
+    utf8proc_int32_t code = -1;
+    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                         static_cast<utf8proc_ssize_t>(text.size()), &code);
+    const std::string_view bytes = text.substr(0, length > 0 ? length : 1);
+    visit(code, bytes);
+    text.remove_prefix(bytes.size());
+  }
+}
+
+std::string map_code_points(std::string_view text, utf8proc_int32_t (*map)(utf8proc_int32_t)) {
+  std::string out;
+  for_each_code_point(text, [&](utf8proc_int32_t code, std::string_view bytes) {
+    if (code < 0) {
+      out += bytes;
+      return;
+    }
+    std::array<utf8proc_uint8_t, 4> encoded{};
+    out.append(reinterpret_cast<const char*>(encoded.data()), utf8proc_encode_char(map(code), encoded.data()));
+  });
+  return out;
+}
+
+bool reorders_text(utf8proc_int32_t code) {
+  return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
+      diagonal = row[j];
+      row[j] = best;
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string to_base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  const aws_byte_cursor input = aws_byte_cursor_from_array(bytes.data(), bytes.size());
+  aws_byte_buf output = aws_byte_buf_from_empty_array(text.data(), text.size());
+  aws_base64_encode(&input, &output);
+  text.resize(output.len);
+  return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  const aws_byte_cursor input = aws_byte_cursor_from_array(text.data(), text.size());
+  aws_byte_buf output = aws_byte_buf_from_empty_array(bytes.data(), bytes.size());
+  if (!text.empty() && aws_base64_decode(&input, &output) != AWS_OP_SUCCESS) return std::nullopt;
+  bytes.resize(output.len);
+  return bytes;
+}
+
+std::string sha256_hex(std::string_view bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+  std::string hex;
+  for (const unsigned char byte : digest) hex += fmt::format("{:02x}", byte);
+  return hex;
+}
+
+bool is_utf8(std::string_view text) {
+  bool valid = true;
+  for_each_code_point(text, [&](utf8proc_int32_t code, std::string_view) { valid = valid && code >= 0; });
+  return valid;
+}
+
+std::string lower_case(std::string_view text) { return map_code_points(text, utf8proc_tolower); }
+std::string upper_case(std::string_view text) { return map_code_points(text, utf8proc_toupper); }
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) { return a == b || lower_case(a) == lower_case(b); }
+
+std::string printable(std::string_view text) {
+  std::string out;
+  for_each_code_point(text, [&](utf8proc_int32_t code, std::string_view bytes) {
+    if (code == '\n') {
+      out += "\\n";
+    } else if (code == '\t') {
+      out += "\\t";
+    } else if (code < 0) {
+      out += fmt::format("\\x{:02x}", static_cast<unsigned char>(bytes.front()));
+    } else if (utf8proc_category(code) == UTF8PROC_CATEGORY_CC || reorders_text(code)) {
+      out += fmt::format("\\u{:04x}", code);
+    } else {
+      out += bytes;
+    }
+  });
+  return out;
+}
+
+std::string with_commas(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
+
+std::string count_of(std::uint64_t number, std::string_view noun) {
+  std::string text = fmt::format("{} {}", with_commas(number), noun);
+  if (number == 1) return text;
+  if (noun.size() > 1 && noun.ends_with('y') && !std::string_view("aeiou").contains(noun[noun.size() - 2])) {
+    return text.substr(0, text.size() - 1) + "ies";
+  }
+  const bool hisses = noun.ends_with('s') || noun.ends_with('x') || noun.ends_with("ch") || noun.ends_with("sh");
+  return text + (hisses ? "es" : "s");
+}
+
+std::string iso8601(double epoch_seconds) {
+  const auto millis = std::llround(epoch_seconds * 1000);
+  const std::time_t seconds = millis / 1000;
+  std::tm parts{};
+  gmtime_r(&seconds, &parts);
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%T", &parts);
+  return fmt::format("{}.{:03}Z", text.data(), millis % 1000);
+}
+
+std::string nearest_name(std::string_view name, std::span<const std::string> candidates) {
+  constexpr std::size_t compared_bytes = 256;
+  const std::string wanted = lower_case(name.substr(0, compared_bytes));
+  std::string nearest;
+  std::size_t least = std::numeric_limits<std::size_t>::max();
+  for (const std::string& candidate : candidates) {
+    const std::size_t distance = edit_distance(wanted, lower_case(candidate.substr(0, compared_bytes)));
+    if (distance < least) {
+      least = distance;
+      nearest = candidate;
+    }
+  }
+  return nearest;
+}
+
+}  // namespace prejoin

@@ -1,0 +1,268 @@
+#include "expr/evaluate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "expr/fold.h"
+#include "value/json.h"
+#include "value/number.h"
+
+namespace prejoin {
+namespace {
+
+constexpr std::size_t max_pad_width = 2048;
+
+bool is_leaf(const Expr& expr) { return expr.op <= Op::term; }
+
+// A value that is borrowed where it can be.
+class Operand {
+ public:
+  Operand(const Expr& expr, const Scope& scope)
+      : computed_(is_leaf(expr) ? Value() : evaluate(expr, scope)),
+        view_(is_leaf(expr) ? scope.look_up(expr) : computed_.view()) {}
+  Operand(const Operand&) = delete;
+  Operand& operator=(const Operand&) = delete;
+  ValueView operator*() const { return view_; }
+  const ValueView* operator->() const { return &view_; }
+
+ private:
+  Value computed_;
+  ValueView view_;
+};
+
+void append_text_or_throw(std::string& out, Op op, ValueView value) {
+  if (!append_text_form(out, value)) throw wrong_operand(op, "text or a number", value);
+}
+
+std::string text_of(Op op, ValueView value) {
+  std::string text;
+  append_text_or_throw(text, op, value);
+  return text;
+}
+
+std::size_t code_points(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+Value concat(const Expr& expr, const Scope& scope) {
+  std::string bytes(1, static_cast<char>(Type::string));
+  for (const Expr& arg : expr.args) {
+    const Operand part(arg, scope);
+    if (part->absent_or_null()) return {};
+    append_text_or_throw(bytes, expr.op, *part);
+  }
+  return Value::from_bytes(std::move(bytes));
+}
+
+Value arithmetic(Op op, ValueView a, ValueView b) {
+  for (const ValueView operand : {a, b}) {
+    if (!operand.is(Type::number)) throw wrong_operand(op, "numbers", operand);
+  }
+  const auto calculate = op == Op::add ? decimal::add : op == Op::subtract ? decimal::subtract : decimal::multiply;
+  return Value::number(calculate(a.text(), b.text()));
+}
+
+Value appended(ValueView a, ValueView b) {
+  for (const ValueView operand : {a, b}) {
+    if (!operand.is(Type::list)) throw wrong_operand(Op::list_append, "lists", operand);
+  }
+  return Value::from_bytes(std::string(a.bytes()).append(b.text()));
+}
+
+Value padded(ValueView value, ValueView width, ValueView filler) {
+  if (!width.is(Type::number) || width.to_double() < 0 || width.to_double() > max_pad_width) {
+    throw wrong_operand(Op::pad, "a width of 0 to 2,048", width);
+  }
+  const std::string fill = text_of(Op::pad, filler);
+  if (code_points(fill) != 1) throw wrong_operand(Op::pad, "one character to fill with", filler);
+  std::string text = text_of(Op::pad, value);
+  std::string padding;
+  for (std::size_t length = code_points(text); static_cast<double>(length) < width.to_double(); ++length) {
+    padding += fill;
+  }
+  const bool keeps_sign_first = value.is(Type::number) && fill == "0" && text.starts_with('-');
+  return Value::string(text.insert(keeps_sign_first ? 1 : 0, padding));
+}
+
+// DynamoDB gives no size to a number, a boolean or NULL.
+Value size_of(ValueView value) {
+  if (value.is(Type::binary)) return Value::integer(std::ssize(value.text()));
+  if (value.is(Type::string)) {
+    // In UTF-16 units: a code point of four bytes counts twice.
+    const auto long_ones = std::ranges::count_if(value.text(), [](char byte) { return (byte & 0xf8) == 0xf0; });
+    return Value::integer(static_cast<std::int64_t>(code_points(value.text())) + long_ones);
+  }
+  const bool container = value.is(Type::list) || value.is(Type::map) || value.is_set();
+  return container ? Value::integer(static_cast<std::int64_t>(value.count())) : Value();
+}
+
+Value strict_function(const Expr& expr, const Scope& scope) {
+  const Operand first(expr.args.front(), scope);
+  if (first->absent_or_null()) return {};
+  switch (expr.op) {
+    case Op::lower:
+      return Value::string(lower_case(text_of(expr.op, *first)));
+    case Op::upper:
+      return Value::string(upper_case(text_of(expr.op, *first)));
+    case Op::text:
+      return Value::string(text_of(expr.op, *first));
+    case Op::number:
+      return Value::number(text_of(expr.op, *first));
+    case Op::size:
+      return size_of(*first);
+    default:
+      break;
+  }
+  const Operand second(expr.args[1], scope);
+  if (second->absent_or_null()) return {};
+  if (expr.op == Op::list_append) return appended(*first, *second);
+  if (expr.op != Op::pad) return arithmetic(expr.op, *first, *second);
+  const Value filler = expr.args.size() > 2 ? evaluate(expr.args[2], scope) : Value::string("0");
+  return filler->absent_or_null() ? Value() : padded(*first, *second, filler);
+}
+
+// Rewrites each path that goes through `list` as a term.
+void bind_to_elements(Expr& expr, const Expr& list, std::vector<Path>& tails) {
+  for (Expr& arg : expr.args) bind_to_elements(arg, list, tails);
+  if (!expr.path.has_wildcard()) return;
+  const std::size_t length = list.path.steps.size();
+  if (expr.op != list.op || expr.path.prefix(length) != list.path) {
+    throw bad_input(fmt::format("{} and {} are different lists.", list.path.text(), expr.path.text()),
+                    "Aggregate one list at a time.");
+  }
+  tails.push_back({{expr.path.steps.begin() + static_cast<std::ptrdiff_t>(length), expr.path.steps.end()}});
+  expr = Expr::term(tails.size() - 1);
+}
+
+// sum(lines[*].price * lines[*].quantity)
+Value aggregate_own_list(const Expr& expr, const Scope& scope) {
+  Expr list = Expr::at({});
+  expr.walk([&](const Expr& node) {
+    const auto last = std::find_if(node.path.steps.rbegin(), node.path.steps.rend(), std::mem_fn(&Step::is_wildcard));
+    const auto length = static_cast<std::size_t>(node.path.steps.rend() - last);
+    if (length > list.path.steps.size()) list = {.op = node.op, .path = node.path.prefix(length)};
+  });
+  if (list.path.empty()) {
+    throw bad_input(fmt::format("{}() has nothing to run over.", spelling(expr.op)),
+                    "Give the rule a source, or name a list, as in sum(lines[*].amount).");
+  }
+  Expr bound = expr;
+  std::vector<Path> tails;
+  bind_to_elements(bound, list, tails);
+  std::vector<ValueView> terms(tails.size());
+  Scope element_scope = scope;
+  element_scope.terms = terms;
+  Fold total;
+  std::int64_t position = 0;
+  for_each_at(list.op == Op::item_path && scope.item ? scope.item : scope.subject, list.path,
+              [&](const Path&, ValueView element) {
+                for (std::size_t i = 0; i < tails.size(); ++i) terms[i] = value_at(element, tails[i]);
+                total.merge(expr.op, Fold::of(bound, element_scope, Value::integer(position++)));
+              });
+  return total.result(expr.op);
+}
+
+bool contains(ValueView whole, ValueView part) {
+  if (whole.is(Type::string) || whole.is(Type::binary)) {
+    return whole.type() == part.type() && whole.text().contains(part.text());
+  }
+  for (const ValueView element : whole.elements()) {
+    if (element == part) return true;
+  }
+  return false;
+}
+
+bool test(const Expr& condition, const Scope& scope) {
+  const Operand a(condition.args.front(), scope);
+  if (condition.args.size() == 1) return static_cast<bool>(*a) == (condition.op == Op::attribute_exists);
+  const auto equals = [&](const Expr& other) { return *a && *a == *Operand(other, scope); };
+  if (condition.op == Op::not_equal) return !equals(condition.args[1]);
+  if (condition.op == Op::equal || condition.op == Op::in) {
+    return std::any_of(condition.args.begin() + 1, condition.args.end(), equals);
+  }
+  const Operand b(condition.args[1], scope);
+  switch (condition.op) {
+    case Op::less:
+      return compare(*a, *b) < 0;
+    case Op::less_equal:
+      return compare(*a, *b) <= 0;
+    case Op::greater:
+      return compare(*a, *b) > 0;
+    case Op::greater_equal:
+      return compare(*a, *b) >= 0;
+    case Op::between:
+      return compare(*a, *b) >= 0 && compare(*a, *Operand(condition.args[2], scope)) <= 0;
+    case Op::attribute_type:
+      return *a && b->is(Type::string) && type_name(a->type()) == b->text();
+    case Op::begins_with:
+      return (a->is(Type::string) || a->is(Type::binary)) && *b && a->bytes().starts_with(b->bytes());
+    default:
+      return contains(*a, *b);
+  }
+}
+
+}  // namespace
+
+Error wrong_operand(Op op, std::string_view wanted, ValueView value) {
+  return bad_input(fmt::format("{} needs {}, not {:.60}", spelling(op), wanted, value ? typed_json(value) : "nothing"),
+                   "Correct the value, or convert it with number() or text().");
+}
+
+ValueView Scope::look_up(const Expr& leaf) const {
+  switch (leaf.op) {
+    case Op::literal:
+      return leaf.literal;
+    case Op::element_key:
+      return element_key;
+    case Op::term:
+      return terms[leaf.position];
+    case Op::path:
+    case Op::item_path: {
+      // Inside an element, a bare name is the element's own attribute first.
+      const bool in_element = item && leaf.op == Op::path;
+      const ValueView stored = value_at(in_element || !item ? subject : item, leaf.path);
+      if (stored || !leaf.path.is_attribute()) return stored;
+      for (const Field& capture : captures) {
+        if (capture.name == leaf.path.root()) return capture.value;
+      }
+      return {};
+    }
+    default:
+      return {};
+  }
+}
+
+Value evaluate(const Expr& expr, const Scope& scope) {
+  if (is_leaf(expr)) return Value(scope.look_up(expr));
+  if (expr.is_condition()) return Value::boolean(holds(expr, scope));
+  if (expr.is_aggregate()) return aggregate_own_list(expr, scope);
+  switch (expr.op) {
+    case Op::concat:
+      return concat(expr, scope);
+    case Op::when:
+      if (holds(expr.args[0], scope)) return evaluate(expr.args[1], scope);
+      return expr.args.size() > 2 ? evaluate(expr.args[2], scope) : Value();
+    case Op::coalesce:
+    case Op::if_not_exists:
+      for (const Expr& arg : expr.args) {
+        Value value = evaluate(arg, scope);
+        if (expr.op == Op::coalesce ? !value->absent_or_null() : static_cast<bool>(value)) return value;
+      }
+      return {};
+    default:
+      return strict_function(expr, scope);
+  }
+}
+
+bool holds(const Expr& condition, const Scope& scope) {
+  const auto part_holds = [&](const Expr& part) { return holds(part, scope); };
+  if (condition.op == Op::all) return std::ranges::all_of(condition.args, part_holds);
+  if (condition.op == Op::any) return std::ranges::any_of(condition.args, part_holds);
+  if (condition.op == Op::negate) return !part_holds(condition.args.front());
+  return condition.is_condition() ? test(condition, scope) : Operand(condition, scope)->is_true();
+}
+
+}  // namespace prejoin

@@ -1,0 +1,99 @@
+#include "expr/expr.h"
+
+namespace prejoin {
+
+Expr Expr::of(Value value) { return {.op = Op::literal, .literal = std::move(value)}; }
+Expr Expr::at(Path path) { return {.op = Op::path, .path = std::move(path)}; }
+
+Expr Expr::call(Op op, Expr argument) {
+  Expr expr{.op = op};
+  expr.args.push_back(std::move(argument));
+  return expr;
+}
+
+Expr Expr::call(Op op, Expr left, Expr right) {
+  Expr expr{.op = op};
+  expr.args.reserve(2);
+  expr.args.push_back(std::move(left));
+  expr.args.push_back(std::move(right));
+  return expr;
+}
+
+Expr Expr::holds(Path path, ValueView value) {
+  return value ? call(Op::equal, at(std::move(path)), of(Value(value)))
+               : call(Op::attribute_not_exists, at(std::move(path)));
+}
+
+Expr Expr::all_of(std::vector<Expr> conditions) {
+  std::erase_if(conditions, [](const Expr& condition) { return condition.always(); });
+  return conditions.size() == 1 ? std::move(conditions.front()) : Expr{.op = Op::all, .args = std::move(conditions)};
+}
+
+std::vector<Expr> Expr::conjuncts() const {
+  if (op != Op::all) return {*this};
+  std::vector<Expr> flat;
+  for (const Expr& arg : args) {
+    for (Expr& part : arg.conjuncts()) flat.push_back(std::move(part));
+  }
+  return flat;
+}
+
+void Expr::walk(const std::function<void(const Expr&)>& visit) const {
+  visit(*this);
+  for (const Expr& arg : args) arg.walk(visit);
+}
+
+std::string_view spelling(Op op) {
+  switch (op) {
+      // clang-format off
+    case Op::literal: return "a literal";
+    case Op::path: return "a path";
+    case Op::item_path: return "$item";
+    case Op::element_key: return "$key";
+    case Op::term: return "a source value";
+    case Op::concat: return "a template";
+    case Op::add: return "+";
+    case Op::subtract: return "-";
+    case Op::multiply: return "*";
+    case Op::lower: return "lower";
+    case Op::upper: return "upper";
+    case Op::size: return "size";
+    case Op::number: return "number";
+    case Op::text: return "text";
+    case Op::pad: return "pad";
+    case Op::coalesce: return "coalesce";
+    case Op::when: return "if";
+    case Op::if_not_exists: return "if_not_exists";
+    case Op::list_append: return "list_append";
+    case Op::count: return "count";
+    case Op::sum: return "sum";
+    case Op::min: return "min";
+    case Op::max: return "max";
+    case Op::latest: return "latest";
+    case Op::equal: return "=";
+    case Op::not_equal: return "<>";
+    case Op::less: return "<";
+    case Op::less_equal: return "<=";
+    case Op::greater: return ">";
+    case Op::greater_equal: return ">=";
+    case Op::between: return "BETWEEN";
+    case Op::in: return "IN";
+    case Op::attribute_exists: return "attribute_exists";
+    case Op::attribute_not_exists: return "attribute_not_exists";
+    case Op::attribute_type: return "attribute_type";
+    case Op::begins_with: return "begins_with";
+    case Op::contains: return "contains";
+    case Op::all: return "AND";
+    case Op::any: return "OR";
+    case Op::negate: return "NOT";
+      // clang-format on
+  }
+  return "";
+}
+
+Action Action::assign(Path path, ValueView value) {
+  if (!value) return {.kind = Kind::remove, .path = std::move(path)};
+  return {.kind = Kind::set, .path = std::move(path), .value = Expr::of(Value(value))};
+}
+
+}  // namespace prejoin

@@ -1,0 +1,434 @@
+#include "expr/parser.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include "base/text.h"
+
+namespace prejoin {
+namespace {
+
+struct Signature {
+  Op op;
+  std::size_t least;
+  std::size_t most;
+  std::string_view usage;
+};
+
+constexpr std::array signatures{
+    Signature{Op::lower, 1, 1, "lower(x)"},
+    Signature{Op::upper, 1, 1, "upper(x)"},
+    Signature{Op::size, 1, 1, "size(x)"},
+    Signature{Op::number, 1, 1, "number(x)"},
+    Signature{Op::text, 1, 1, "text(x)"},
+    Signature{Op::pad, 2, 3, "pad(x, width) or pad(x, width, '0')"},
+    Signature{Op::coalesce, 1, 100, "coalesce(x, y)"},
+    Signature{Op::when, 2, 3, "if(condition, x) or if(condition, x, otherwise)"},
+    Signature{Op::if_not_exists, 2, 2, "if_not_exists(path, x)"},
+    Signature{Op::list_append, 2, 2, "list_append(a, b)"},
+    Signature{Op::count, 0, 1, "count()"},
+    Signature{Op::sum, 1, 1, "sum(x)"},
+    Signature{Op::min, 1, 1, "min(x)"},
+    Signature{Op::max, 1, 1, "max(x)"},
+    Signature{Op::latest, 2, 2, "latest(x, by)"},
+    Signature{Op::attribute_exists, 1, 1, "attribute_exists(path)"},
+    Signature{Op::attribute_not_exists, 1, 1, "attribute_not_exists(path)"},
+    Signature{Op::attribute_type, 2, 2, "attribute_type(path, 'S')"},
+    Signature{Op::begins_with, 2, 2, "begins_with(path, 'prefix')"},
+    Signature{Op::contains, 2, 2, "contains(path, x)"},
+};
+
+// Longer spellings first.
+constexpr std::array<std::pair<std::string_view, Op>, 7> comparators{{{"<>", Op::not_equal},
+                                                                      {"!=", Op::not_equal},
+                                                                      {"<=", Op::less_equal},
+                                                                      {">=", Op::greater_equal},
+                                                                      {"=", Op::equal},
+                                                                      {"<", Op::less},
+                                                                      {">", Op::greater}}};
+
+bool is_decimal_digit(char character) { return character >= '0' && character <= '9'; }
+
+template <typename Parse>
+auto parse_whole(std::string_view text, Parse parse) {
+  Parser parser(text);
+  auto result = (parser.*parse)();
+  parser.expect_end();
+  return result;
+}
+
+}  // namespace
+
+// Bounds the depth of the tree, and so of every recursion over it.
+class Parser::Nesting {
+ public:
+  explicit Nesting(Parser& parser) : parser_(&parser), outer_(parser.depth_) {}
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { parser_->depth_ = outer_; }
+
+  void deepen() const {
+    if (++parser_->depth_ <= max_expression_depth) return;
+    throw bad_input(fmt::format("The expression nests more than {} levels deep.", max_expression_depth),
+                    "Simplify it.");
+  }
+
+ private:
+  Parser* parser_;
+  int outer_;
+};
+
+Parser::Parser(std::string_view text) : text_(text) {
+  if (text.size() > max_expression_bytes) throw bad_input("The text is longer than 1 MB.", "Split it up.");
+  if (!is_utf8(text)) throw bad_input("The text is not UTF-8.", "Save it as UTF-8.");
+}
+
+void Parser::skip_space() { position_ = std::min(text_.find_first_not_of(" \t\r\n", position_), text_.size()); }
+
+char Parser::peek() { return at_end() ? '\0' : text_[position_]; }
+
+bool Parser::at_end() {
+  skip_space();
+  return position_ == text_.size();
+}
+
+std::string_view Parser::next_word() {
+  skip_space();
+  const std::string_view rest = text_.substr(position_);
+  return rest.substr(0, std::ranges::find_if_not(rest, is_name_character) - rest.begin());
+}
+
+bool Parser::sees(std::string_view token) {
+  const std::string_view word = next_word();
+  if (is_name_character(token.back())) {
+    if (token.front() != '$') return word.size() == token.size() && equal_ignoring_case(word, token);
+    const std::size_t end = position_ + token.size();
+    if (end < text_.size() && is_name_character(text_[end])) return false;
+  }
+  return text_.substr(position_).starts_with(token);
+}
+
+bool Parser::accept(std::string_view token) {
+  if (!sees(token)) return false;
+  position_ += token.size();
+  return true;
+}
+
+void Parser::expect(std::string_view token) {
+  if (!accept(token)) throw expected(token);
+}
+
+void Parser::expect_end() {
+  if (!at_end()) throw expected("the end");
+}
+
+Error Parser::expected(std::string_view what) {
+  const std::string_view word = next_word();
+  const std::string found =
+      at_end() ? "the end" : fmt::format("\"{:.30}\"", word.empty() ? text_.substr(position_, 1) : word);
+  const std::string_view before = text_.substr(0, position_);
+  const auto line = std::ranges::count(before, '\n') + 1;
+  const std::size_t column = position_ - (before.rfind('\n') + 1) + 1;
+  return bad_input(fmt::format("Expected {}, but found {} at {}column {}.", what, found,
+                               line > 1 ? fmt::format("line {}, ", line) : "", column),
+                   "Text goes in 'single quotes', and a name with odd characters in `backticks`.");
+}
+
+// A doubled quote stands for itself.
+std::string Parser::quoted() {
+  const char quote = peek();
+  std::string text;
+  for (std::size_t next = position_ + 1; next < text_.size(); ++next) {
+    if (text_[next] == quote && (++next == text_.size() || text_[next] != quote)) {
+      position_ = next;
+      return text;
+    }
+    text += text_[next];
+  }
+  position_ = text_.size();
+  throw expected(fmt::format("a closing {}", quote));
+}
+
+std::string Parser::name() {
+  if (peek() == '`' || peek() == '"') return quoted();
+  const std::string_view word = next_word();
+  if (word.empty()) throw expected("a name");
+  position_ += word.size();
+  return std::string(word);
+}
+
+Path Parser::path() { return path_from(name()); }
+
+Path Parser::path_from(std::string first) {
+  Path path{{Step{.name = std::move(first)}}};
+  const auto adjoins = [&](char symbol) { return position_ < text_.size() && text_[position_] == symbol; };
+  while (adjoins('.') || adjoins('[')) {
+    if (path.steps.size() == max_value_depth) throw expected("a path of at most 32 steps");
+    if (accept(".")) {
+      path.steps.push_back(accept("*") ? Step{.kind = Step::Kind::any_name} : Step{.name = name()});
+      continue;
+    }
+    expect("[");
+    Step step{.kind = accept("*") ? Step::Kind::any_index : Step::Kind::index};
+    if (step.kind == Step::Kind::index) {
+      std::uint32_t index = 0;
+      const auto [end, fault] = std::from_chars(text_.begin() + position_, text_.end(), index);
+      if (fault != std::errc()) throw expected("a list index or *");
+      position_ = end - text_.begin();
+      step.index = index;
+    }
+    expect("]");
+    path.steps.push_back(std::move(step));
+  }
+  return path;
+}
+
+Expr Parser::checked(Expr expr, bool want_condition) {
+  if (expr.is_condition() == want_condition) return expr;
+  throw expected(want_condition ? "a comparison" : "a value, not a condition");
+}
+
+Expr Parser::value() {
+  quotes_are_names_ = false;
+  return checked(sum(), false);
+}
+
+Expr Parser::condition() { return checked(disjunction(), true); }
+
+// These return a lone value as it is, since "(a + b) > c" starts like "(a OR b)".
+Expr Parser::disjunction() {
+  Expr first = conjunction();
+  if (!sees("OR")) return first;
+  Expr any = Expr::call(Op::any, checked(std::move(first), true));
+  while (accept("OR")) any.args.push_back(checked(conjunction(), true));
+  return any;
+}
+
+Expr Parser::conjunction() {
+  Expr first = negation();
+  if (!sees("AND")) return first;
+  Expr all = Expr::call(Op::all, checked(std::move(first), true));
+  while (accept("AND")) all.args.push_back(checked(negation(), true));
+  return all;
+}
+
+Expr Parser::negation() {
+  if (!accept("NOT")) return comparison();
+  const Nesting nesting(*this);
+  nesting.deepen();
+  return Expr::call(Op::negate, checked(negation(), true));
+}
+
+Expr Parser::comparison() {
+  quotes_are_names_ = true;
+  Expr left = sum();
+  if (left.is_condition()) return left;
+  for (const auto& [symbol, op] : comparators) {
+    if (accept(symbol)) return Expr::call(op, std::move(left), value());
+  }
+  if (accept("IS")) {
+    const bool negated = accept("NOT");
+    if (accept("MISSING"))
+      return Expr::call(negated ? Op::attribute_exists : Op::attribute_not_exists, std::move(left));
+    if (!accept("NULL")) throw expected("NULL or MISSING");
+    return Expr::call(negated ? Op::not_equal : Op::equal, std::move(left), Expr::of(Value::null()));
+  }
+  const bool negated = accept("NOT");
+  Expr test;
+  if (accept("BETWEEN")) {
+    test = Expr::call(Op::between, std::move(left), value());
+    expect("AND");
+    test.args.push_back(value());
+  } else if (accept("IN")) {
+    const std::string_view close = accept("[") ? "]" : ")";
+    if (close == ")") expect("(");
+    test = Expr::call(Op::in, std::move(left), value());
+    while (accept(",")) test.args.push_back(value());
+    expect(close);
+  } else {
+    if (negated) throw expected("IN or BETWEEN");
+    return left;
+  }
+  return negated ? Expr::call(Op::negate, std::move(test)) : test;
+}
+
+// A dash that starts a word belongs to it, unless a number follows.
+bool Parser::accept_operator(char symbol) {
+  if (peek() != symbol) return false;
+  if (const std::string_view word = next_word(); word.size() > 1 && !is_decimal_digit(word[1])) return false;
+  ++position_;
+  return true;
+}
+
+Expr Parser::sum() {
+  const Nesting nesting(*this);
+  Expr left = product();
+  while (true) {
+    const bool plus = accept_operator('+');
+    if (!plus && !accept_operator('-')) return left;
+    nesting.deepen();
+    left = checked(std::move(left), false);
+    left = Expr::call(plus ? Op::add : Op::subtract, std::move(left), checked(product(), false));
+  }
+}
+
+Expr Parser::product() {
+  const Nesting nesting(*this);
+  Expr left = primary();
+  while (accept_operator('*')) {
+    nesting.deepen();
+    left = checked(std::move(left), false);
+    left = Expr::call(Op::multiply, std::move(left), checked(primary(), false));
+  }
+  return left;
+}
+
+Expr Parser::primary() {
+  const Nesting nesting(*this);
+  nesting.deepen();
+  const bool leads_comparison = std::exchange(quotes_are_names_, false);
+  if (accept("(")) {
+    Expr inner = leads_comparison ? disjunction() : value();
+    expect(")");
+    return inner;
+  }
+  if (accept("$key")) return {.op = Op::element_key};
+  if (accept("$item")) {
+    expect(".");
+    return {.op = Op::item_path, .path = path()};
+  }
+  if (peek() == '`' || (peek() == '"' && leads_comparison)) return Expr::at(path());
+  if (Value value = literal()) return Expr::of(std::move(value));
+  const std::string_view word = next_word();
+  if (word.empty() || word.front() == '-') throw expected("a value");
+  const std::size_t end = position_ += word.size();
+  if (accept("(")) return function(word);
+  position_ = end;
+  return Expr::at(path_from(std::string(word)));
+}
+
+Expr Parser::function(std::string_view word) {
+  const auto* signature = std::ranges::find_if(
+      signatures, [&](const Signature& candidate) { return equal_ignoring_case(spelling(candidate.op), word); });
+  if (signature == signatures.end()) {
+    std::vector<std::string> names;
+    names.reserve(signatures.size());
+    for (const Signature& known : signatures) names.emplace_back(spelling(known.op));
+    throw bad_input(fmt::format("There is no function {:.60}().", word),
+                    fmt::format("Did you mean {}()?", nearest_name(word, names)));
+  }
+  Expr call{.op = signature->op};
+  const bool takes_path = call.is_condition() || call.op == Op::if_not_exists;
+  if (call.op == Op::count) accept("*");
+  if (!sees(")")) {
+    quotes_are_names_ = takes_path || call.op == Op::size;
+    call.args.push_back(call.op == Op::when ? condition() : checked(sum(), false));
+    while (accept(",")) call.args.push_back(value());
+  }
+  expect(")");
+  if (call.args.size() < signature->least || call.args.size() > signature->most) {
+    throw bad_input(fmt::format("{}() has {}.", word, count_of(call.args.size(), "argument")),
+                    fmt::format("Write {}.", signature->usage));
+  }
+  return call;
+}
+
+// Absent, with nothing consumed, if no literal starts here.
+Value Parser::literal() {
+  const Nesting nesting(*this);
+  nesting.deepen();
+  const auto required = [&] {
+    Value value = literal();
+    if (!value) throw expected("a literal");
+    return value;
+  };
+  const auto until = [&](std::string_view close, const auto& read_one) {
+    if (!sees(close)) {
+      read_one();
+      while (accept(",")) read_one();
+    }
+    expect(close);
+  };
+  if (peek() == '\'' || peek() == '"') return Value::string(quoted());
+  if (accept("true")) return Value::boolean(true);
+  if (accept("false")) return Value::boolean(false);
+  if (accept("null")) return Value::null();
+  if (sees("b'")) {
+    ++position_;
+    const auto bytes = from_base64(quoted());
+    if (!bytes) throw expected("base64 in b'...'");
+    return Value::binary(*bytes);
+  }
+  std::vector<Value> values;
+  if (const bool is_set = accept("<<"); is_set || accept("[")) {
+    until(is_set ? ">>" : "]", [&] { values.push_back(required()); });
+    return is_set ? Value::set(std::move(values)) : Value::list(values);
+  }
+  if (!accept("{")) return number();
+  std::vector<std::string> names;
+  until("}", [&] {
+    names.push_back(peek() == '\'' ? quoted() : name());
+    expect(":");
+    values.push_back(required());
+  });
+  std::vector<Field> fields;
+  fields.reserve(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) fields.push_back({names[i], values[i]});
+  return Value::map(std::move(fields));
+}
+
+Value Parser::number() {
+  std::size_t end = position_;
+  const auto skip_one_of = [&](std::string_view characters) {
+    const bool there = end < text_.size() && characters.contains(text_[end]);
+    end += there ? 1 : 0;
+    return there;
+  };
+  const auto skip_digits = [&] {
+    const std::size_t start = end;
+    end = std::min(text_.find_first_not_of("0123456789", end), text_.size());
+    return end > start;
+  };
+  skip_one_of("+-");
+  const bool whole = skip_digits();
+  const bool fraction = skip_one_of(".") && skip_digits();
+  if (!whole && !fraction) return {};
+  if (const std::size_t mantissa_end = end; skip_one_of("eE")) {
+    skip_one_of("+-");
+    if (!skip_digits()) end = mantissa_end;
+  }
+  if (end < text_.size() && is_name_character(text_[end])) return {};  // a name such as 2fa
+  const std::size_t start = std::exchange(position_, end);
+  return Value::number(text_.substr(start, end - start));
+}
+
+Path parse_path(std::string_view text) { return parse_whole(text, &Parser::path); }
+Expr parse_condition(std::string_view text) { return parse_whole(text, &Parser::condition); }
+
+Expr parse_value(std::string_view text) {
+  return text.contains("${") ? parse_template(text) : parse_whole(text, &Parser::value);
+}
+
+Expr parse_template(std::string_view text) {
+  Parser parser(text);
+  Expr concat{.op = Op::concat};
+  while (parser.position_ < text.size()) {
+    const std::string_view rest = text.substr(parser.position_);
+    const std::string_view literal = rest.substr(0, rest.find("${"));
+    parser.position_ += literal.size();
+    if (!literal.empty()) {
+      concat.args.push_back(Expr::of(Value::string(literal)));
+      continue;
+    }
+    parser.expect("${");
+    concat.args.push_back(parser.value());
+    parser.expect("}");
+  }
+  return concat;
+}
+
+}  // namespace prejoin

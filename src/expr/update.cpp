@@ -1,0 +1,75 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "expr/evaluate.h"
+
+namespace prejoin {
+namespace {
+
+Error refused_action(const Action& action, std::string_view why) {
+  return bad_input(fmt::format("Cannot update {}: {}.", action.path.text(), why), "Correct the statement.");
+}
+
+Value changed_set(const Action& action, ValueView stored, ValueView operand) {
+  if (!operand.is_set() || (stored && stored.type() != operand.type())) {
+    throw refused_action(action, action.kind == Action::Kind::add ? "ADD takes a number or a set, of the stored type"
+                                                                  : "DELETE takes a set of the stored type");
+  }
+  std::vector<Value> given;
+  for (const ValueView member : operand.elements()) given.emplace_back(member);
+  std::ranges::sort(given);
+  std::vector<Value> members = action.kind == Action::Kind::add ? given : std::vector<Value>();
+  for (const ValueView member : stored.elements()) {
+    if (!std::ranges::binary_search(given, Value(member))) members.emplace_back(member);
+  }
+  return members.empty() ? Value() : Value::set(std::move(members));
+}
+
+Value new_value(const Action& action, ItemView item) {
+  if (action.kind == Action::Kind::remove) return {};
+  Value operand = evaluate(action.value, {.subject = item});
+  if (!operand) throw refused_action(action, "its new value reads an attribute that the item lacks");
+  if (action.kind == Action::Kind::set) return operand;
+  const ValueView stored = value_at(item, action.path);
+  if (action.kind == Action::Kind::delete_members || !operand->is(Type::number)) {
+    return changed_set(action, stored, operand);
+  }
+  return stored ? evaluate(Expr::call(Op::add, Expr::of(Value(stored)), Expr::of(operand)), {}) : operand;
+}
+
+}  // namespace
+
+Item apply_actions(ItemView item, std::span<const Action> actions) {
+  struct Assignment {
+    const Action* action;
+    Value value;
+  };
+  std::vector<Assignment> assignments;
+  for (const Action& action : actions) assignments.push_back({&action, new_value(action, item)});
+  std::ranges::sort(assignments, {}, [](const Assignment& each) -> const Path& { return each.action->path; });
+  for (std::size_t i = 1; i < assignments.size(); ++i) {
+    if (const Path& earlier = assignments[i - 1].action->path; earlier.overlaps(assignments[i].action->path)) {
+      throw refused_action(*assignments[i].action, "it overlaps " + earlier.text());
+    }
+  }
+
+  Item updated(item);
+  const auto assign = [&](const Assignment& assignment) {
+    updated = with_value_at(updated, assignment.action->path, assignment.value);
+    if (!updated) throw refused_action(*assignment.action, "its parent is missing, or of another type");
+  };
+  for (const Assignment& assignment : assignments) {
+    if (assignment.value) assign(assignment);
+  }
+  // Every index means a place in the old list, so removals come last and from the end.
+  for (std::size_t i = assignments.size(); i-- > 0;) {
+    const Path& path = assignments[i].action->path;
+    const bool past_the_end = path.steps.back().kind == Step::Kind::index && !value_at(item, path) &&
+                              value_at(item, path.parent()).is(Type::list);
+    if (!assignments[i].value && !past_the_end) assign(assignments[i]);
+  }
+  return updated;
+}
+
+}  // namespace prejoin

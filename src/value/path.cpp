@@ -1,0 +1,152 @@
+#include "value/path.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace prejoin {
+namespace {
+
+bool may_coincide(const Step& a, const Step& b) {
+  const auto in_list = [](const Step& step) {
+    return step.kind == Step::Kind::index || step.kind == Step::Kind::any_index;
+  };
+  return in_list(a) == in_list(b) && (a.is_wildcard() || b.is_wildcard() || a == b);
+}
+
+bool needs_backticks(std::string_view name, bool leading) {
+  if (name.empty() || !std::ranges::all_of(name, is_name_character)) return true;
+  if (!leading) return false;
+  if (name.front() == '-' || (name.front() >= '0' && name.front() <= '9')) return true;
+  const auto spells = [&](std::string_view word) {
+    return std::ranges::equal(name, word, [](char a, char b) { return (a | 0x20) == b; });
+  };
+  return spells("true") || spells("false") || spells("null") || spells("not");
+}
+
+ValueView child(ValueView parent, const Step& step) {
+  if (step.kind == Step::Kind::name) return parent[step.name];
+  return step.kind == Step::Kind::index && parent.is(Type::list) ? parent.at(step.index) : ValueView();
+}
+
+void visit_from(ValueView value, const Path& path, Path& reached,
+                const std::function<void(const Path&, ValueView)>& visit) {
+  if (!value) return;
+  if (reached.steps.size() == path.steps.size()) {
+    visit(reached, value);
+    return;
+  }
+  const auto descend = [&](Step step, ValueView next) {
+    reached.steps.push_back(std::move(step));
+    visit_from(next, path, reached, visit);
+    reached.steps.pop_back();
+  };
+  const Step& step = path.steps[reached.steps.size()];
+  if (step.kind == Step::Kind::any_name) {
+    for (const Field field : value.fields()) descend({.name = std::string(field.name)}, field.value);
+  } else if (step.kind == Step::Kind::any_index) {
+    if (!value.is(Type::list)) return;
+    std::size_t index = 0;
+    for (const ValueView element : value.elements()) descend({.kind = Step::Kind::index, .index = index++}, element);
+  } else {
+    descend(step, child(value, step));
+  }
+}
+
+Value replace_from(ValueView parent, std::span<const Step> steps, ValueView value) {
+  const Step& step = steps.front();
+  if (step.is_wildcard() || !parent.is(step.kind == Step::Kind::name ? Type::map : Type::list)) return {};
+  Value nested;
+  if (steps.size() > 1) {
+    nested = replace_from(child(parent, step), steps.subspan(1), value);
+    if (!nested) return {};
+    value = nested;
+  }
+  std::string bytes(1, parent.bytes().front());
+  bytes.reserve(parent.bytes().size() + value.bytes().size() + step.name.size() + 8);
+  bool placed = !value;
+  const auto place = [&] {
+    if (std::exchange(placed, true)) return;
+    if (step.kind == Step::Kind::name) packing::append(bytes, step.name);
+    packing::append(bytes, value.bytes());
+  };
+  for (const Field field : parent.fields()) {
+    if (field.name >= step.name) place();
+    if (field.name == step.name) continue;
+    packing::append(bytes, field.name);
+    packing::append(bytes, field.value.bytes());
+  }
+  std::size_t index = 0;
+  for (const ValueView element : parent.elements()) {
+    if (index++ == step.index) {
+      place();
+    } else {
+      packing::append(bytes, element.bytes());
+    }
+  }
+  place();
+  return Value::from_bytes(std::move(bytes));
+}
+
+}  // namespace
+
+Path Path::attribute(std::string_view name) { return {{Step{.name = std::string(name)}}}; }
+
+bool Path::has_wildcard() const { return std::ranges::any_of(steps, &Step::is_wildcard); }
+
+Path Path::prefix(std::size_t length) const {
+  return {{steps.begin(), steps.begin() + static_cast<std::ptrdiff_t>(std::min(length, steps.size()))}};
+}
+
+Path Path::operator/(const Path& rest) const {
+  Path joined = *this;
+  joined.steps.insert(joined.steps.end(), rest.steps.begin(), rest.steps.end());
+  return joined;
+}
+
+bool Path::overlaps(const Path& other) const {
+  for (std::size_t i = 0; i < std::min(steps.size(), other.steps.size()); ++i) {
+    if (!may_coincide(steps[i], other.steps[i])) return false;
+  }
+  return true;
+}
+
+std::string Path::text() const {
+  std::string out;
+  for (const Step& step : steps) {
+    const bool leading = out.empty();
+    if (step.kind == Step::Kind::index) {
+      out += "[" + std::to_string(step.index) + "]";
+    } else if (step.is_wildcard()) {
+      out += step.kind == Step::Kind::any_index ? "[*]" : ".*";
+    } else if (needs_backticks(step.name, leading)) {
+      out += leading ? "`" : ".`";
+      for (const char character : step.name) out.append(character == '`' ? 2 : 1, character);
+      out += '`';
+    } else {
+      out += (leading ? "" : ".") + step.name;
+    }
+  }
+  return out;
+}
+
+bool is_name_character(char character) {
+  const auto byte = static_cast<unsigned char>(character);
+  return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || (byte >= '0' && byte <= '9') || byte == '_' ||
+         byte == '-' || byte == '#' || byte >= 0x80;
+}
+
+ValueView value_at(ValueView root, const Path& path) {
+  for (const Step& step : path.steps) root = child(root, step);
+  return root;
+}
+
+void for_each_at(ValueView root, const Path& path, const std::function<void(const Path&, ValueView)>& visit) {
+  Path reached;
+  visit_from(root, path, reached, visit);
+}
+
+Value with_value_at(ValueView root, const Path& path, ValueView value) {
+  return path.empty() ? Value(value) : replace_from(root, path.steps, value);
+}
+
+}  // namespace prejoin
