@@ -15,6 +15,7 @@ stamp = $(TOOLS)/$(1)/.installed-$(firstword $(shell cksum $(2)))
 BUILD_ENV := $(call stamp,build,environment.yml)
 TEST_ENV := $(call stamp,test,tests/environment.yml)
 LINT_ENV := $(call stamp,lint,.ci/environment.yml)
+BENCH_ENV := $(call stamp,bench,bench/environment.yml)
 NODE_ENV_STAMP := $(call stamp,node,tests/package.json)
 
 define install_environment
@@ -53,7 +54,7 @@ format: | $(LINT_ENV)
 fuzz: | $(BUILD_ENV) $(LINT_ENV)
 	scripts/fuzz $(ONLY)
 
-bench: all | $(TEST_ENV) $(NODE_ENV_STAMP)
+bench: all | $(TEST_ENV) $(BENCH_ENV) $(NODE_ENV_STAMP)
 	scripts/sandboxed bench/run $(ONLY)
 
 lambda: all
@@ -79,6 +80,9 @@ $(BUILD_ENV):
 
 $(TEST_ENV):
 	$(call install_environment,tests/environment.yml)
+
+$(BENCH_ENV):
+	$(call install_environment,bench/environment.yml)
 
 $(LINT_ENV):
 	$(call install_environment,.ci/environment.yml)
