@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -29,11 +30,17 @@ struct Invocation {
   WorkspaceOptions workspace;
   Format format = Format::table;
   Job& job;
+  bool yes = false;  // --yes, which every command that uses data takes
 };
+
+// Says so and asks before a run that is estimated above --max-cost. Throws Error unless the answer, or --yes, is yes.
+// `what` starts a sentence: "Scanning blog".
+void confirm_cost(const Invocation& invocation, std::string_view what, double dollars);
 
 struct Command {
   std::string name;
   std::string summary;
+  std::string details{};                // a paragraph for the command's own help
   std::vector<std::string> examples{};  // whole command lines
   std::vector<Option> options{};        // pointing into state that `run` keeps alive
   bool uses_data = true;                // takes the flags of WorkspaceOptions
@@ -45,5 +52,9 @@ struct Command {
 struct Registration {
   explicit Registration(Command (*make)()) noexcept;
 };
+
+// Every registered command, each with fresh state, in the order of the help.
+[[nodiscard]] std::vector<Command> all_commands();
+[[nodiscard]] std::string_view format_name(Format format);
 
 }  // namespace prejoin::cli

@@ -1,0 +1,52 @@
+#include <csignal>
+#include <new>
+
+#include "cli/arguments.h"
+#include "cli/terminal.h"
+
+namespace prejoin::cli {
+namespace {
+
+Job* running_job = nullptr;
+
+void on_stop_signal(int number) {
+  if (running_job->stop_requested()) {
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  }
+  running_job->request_stop();
+}
+
+void stop_on_signals(Job& job) {
+  running_job = &job;
+  // No SA_RESTART, so that Ctrl-C also ends a wait for input.
+  struct sigaction action{};
+  action.sa_handler = on_stop_signal;
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+  // These become failed writes, which unwind and so leave no temporary files behind.
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+}
+
+int run_program(std::vector<std::string> words) {
+  static Job job(system_clock(), terminal_progress());
+  stop_on_signals(job);
+  try {
+    const Exit status = run_command_line(std::move(words), job);
+    flush_output();
+    return static_cast<int>(status);
+  } catch (const Error& error) {
+    if (output_closed()) return 128 + SIGPIPE;  // silently, as any filter ends under `head`
+    log_error(error);
+  } catch (const std::bad_alloc&) {
+    log_error({ErrorCode::unavailable, "Out of memory.", "Lower --memory, so that more is spilled to disk."});
+  } catch (const std::exception& error) {
+    log_error({ErrorCode::unavailable, std::string("Unexpected failure: ") + error.what(),
+               "This is a fault in prejoin. Please report it, with the command that you ran."});
+  }
+  return static_cast<int>(Exit::error);
+}
+
+}  // namespace
+}  // namespace prejoin::cli
+
+int main(int argc, char** argv) { return prejoin::cli::run_program({argv + 1, argv + argc}); }

@@ -1,0 +1,46 @@
+#pragma once
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+
+namespace prejoin::cli {
+
+// The flags that commands have in common, as typed.
+class SharedFlags {
+ public:
+  // These point into this object.
+  [[nodiscard]] std::vector<Option> data_options();
+  [[nodiscard]] Option format_option(const std::vector<Format>& formats);
+  // The command's own options, then --format, if it has formats.
+  [[nodiscard]] std::vector<Option> options_of(const Command& command);
+
+  // Throws Error for a value that makes no sense.
+  [[nodiscard]] Invocation invocation(const Command& command, Job& job) const;
+
+ private:
+  WorkspaceOptions workspace_;
+  std::string max_rcu_;
+  std::string max_wcu_;
+  std::optional<double> max_cost_;
+  std::string settle_;
+  std::string memory_;
+  std::string format_;
+  bool yes_ = false;
+};
+
+// Values of flags. Each throws Error that names `flag`.
+[[nodiscard]] double parse_amount(std::string_view flag, std::string_view text);  // not negative
+[[nodiscard]] std::uint64_t parse_count(std::string_view flag, std::string_view text);
+[[nodiscard]] Seconds parse_duration(std::string_view flag, std::string_view text);  // 200ms, 5s, 2m, 1h
+
+// "-o,--output" as its two names.
+[[nodiscard]] std::vector<std::string> names_of(const Option& option);
+[[nodiscard]] inline bool is_positional(const Option& option) { return !option.names.starts_with('-'); }
+[[nodiscard]] inline bool takes_value(const Option& option) { return !std::holds_alternative<bool*>(option.target); }
+[[nodiscard]] inline bool repeats(const Option& option) {
+  return std::holds_alternative<std::vector<std::string>*>(option.target);
+}
+
+}  // namespace prejoin::cli
