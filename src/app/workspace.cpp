@@ -1,0 +1,149 @@
+#include "app/workspace.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <mutex>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "rules/load.h"
+#include "store/dynamodb/dynamodb_store.h"
+#include "store/files/file_reader.h"
+#include "store/local/local_store.h"
+
+namespace prejoin {
+namespace {
+
+// Each goes when its store is built.
+[[noreturn]] void store_not_built() { throw Error(ErrorCode::unavailable, "That store is not built yet.", ""); }
+#define open_files(...) (store_not_built(), nullptr)
+#define open_local_store(...) (store_not_built(), nullptr)
+#define open_dynamodb(...) (store_not_built(), nullptr)
+
+constexpr const char* default_rules_file = "prejoin.yaml";
+
+// An empty file counts as none, since `discover > prejoin.yaml` makes one before the command starts.
+bool has_default_rules_file() {
+  std::error_code missing;
+  return std::filesystem::file_size(default_rules_file, missing) > 0 && !missing;
+}
+
+std::vector<TableSettings> table_settings(const Rules* rules, const std::vector<std::string>& overrides) {
+  std::vector<TableSettings> settings = rules == nullptr ? std::vector<TableSettings>() : rules->tables();
+  std::vector<std::string> declared;
+  declared.reserve(settings.size());
+  for (const TableSettings& table : settings) declared.push_back(table.alias);
+
+  for (const std::string& override : overrides) {
+    const std::size_t equals = override.find('=');
+    if (equals == 0 || equals == std::string::npos || equals + 1 == override.size()) {
+      throw bad_input(fmt::format("--table cannot be '{}'.", override),
+                      "Give the name in the rules and the deployed name: --table blog=prod-blog");
+    }
+    const std::string alias = override.substr(0, equals);
+    // A misspelt alias would leave the command on the table that the user meant to steer it away from.
+    if (!declared.empty() && !std::ranges::contains(declared, alias)) {
+      throw bad_input(fmt::format("--table names '{}', and the rules have no such table.", alias),
+                      fmt::format("The nearest is '{}'.", nearest_name(alias, declared)));
+    }
+    const auto known = std::ranges::find(settings, alias, &TableSettings::alias);
+    (known == settings.end() ? settings.emplace_back(alias) : *known).name = override.substr(equals + 1);
+  }
+  return settings;
+}
+
+}  // namespace
+
+struct Workspace::Opened {
+  WorkspaceOptions options;
+  std::recursive_mutex mutex;
+  std::shared_ptr<const Rules> rules;
+  std::unique_ptr<Reader> files;
+  std::unique_ptr<Store> store;
+  std::unique_ptr<Catalog> catalog;
+  std::unique_ptr<Dataset> dataset;
+};
+
+Workspace::Workspace(WorkspaceOptions options) : opened_(std::make_unique<Opened>(std::move(options))) {
+  if (!opened_->options.local.empty() && !opened_->options.from.empty()) {
+    throw bad_input("--local and --from each say where the data is.",
+                    "Give one of them. `prejoin import PATH --local FILE` copies files into a local store.");
+  }
+}
+
+Workspace::~Workspace() = default;
+
+const WorkspaceOptions& Workspace::options() const { return opened_->options; }
+
+std::shared_ptr<const Rules> Workspace::rules_if_any() {
+  const std::scoped_lock lock(opened_->mutex);
+  if (!opened_->rules && (!options().rules.empty() || has_default_rules_file())) {
+    opened_->rules = load_rules(options().rules.empty() ? default_rules_file : options().rules);
+  }
+  return opened_->rules;
+}
+
+std::shared_ptr<const Rules> Workspace::rules() {
+  if (auto found = rules_if_any()) return found;
+  throw Error(ErrorCode::not_found, fmt::format("There are no rules: {} is missing or empty.", default_rules_file),
+              "Name a file with --rules FILE, or draft one with `prejoin discover > prejoin.yaml`.");
+}
+
+Reader& Workspace::reader() {
+  if (options().from.empty()) return store();
+  const std::scoped_lock lock(opened_->mutex);
+  if (!opened_->files) {
+    opened_->files = open_files({.from = options().from,
+                                 .tables = table_settings(rules_if_any().get(), options().tables),
+                                 .profile = options().profile,
+                                 .region = options().region,
+                                 .endpoint_url = options().endpoint_url});
+  }
+  return *opened_->files;
+}
+
+Store& Workspace::store() {
+  const WorkspaceOptions& given = options();
+  if (!given.from.empty()) {
+    throw Error(ErrorCode::refused, "Files given with --from are read-only, and this needs a live table.",
+                "Leave out --from to use DynamoDB, or use --local FILE after `prejoin import PATH --local FILE`.");
+  }
+  const std::scoped_lock lock(opened_->mutex);
+  if (opened_->store) return *opened_->store;
+  if (!given.local.empty()) {
+    opened_->store = open_local_store(given.local, {.create = given.create_local});
+  } else {
+    opened_->store =
+        open_dynamodb({.aws = {.profile = given.profile, .region = given.region, .endpoint_url = given.endpoint_url},
+                       .max_rcu = given.max_rcu,
+                       .max_wcu = given.max_wcu});
+  }
+  return *opened_->store;
+}
+
+Catalog& Workspace::catalog() {
+  const std::scoped_lock lock(opened_->mutex);
+  if (!opened_->catalog) {
+    std::vector<TableSettings> settings = table_settings(rules_if_any().get(), options().tables);
+    opened_->catalog = std::make_unique<Catalog>(reader(), std::move(settings));
+  }
+  return *opened_->catalog;
+}
+
+std::unique_ptr<Catalog> Workspace::catalog_for(const Rules& rules) {
+  std::vector<TableSettings> settings = table_settings(&rules, options().tables);
+  return std::make_unique<Catalog>(reader(), std::move(settings));
+}
+
+const Dataset& Workspace::dataset(const Job& job) {
+  const std::scoped_lock lock(opened_->mutex);
+  if (!opened_->dataset) {
+    const std::shared_ptr<const Rules> loaded = rules();
+    opened_->dataset = std::make_unique<Dataset>(*loaded, catalog(), job);
+  }
+  return *opened_->dataset;
+}
+
+}  // namespace prejoin
