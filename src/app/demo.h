@@ -1,0 +1,19 @@
+#pragma once
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "app/workspace.h"
+
+// A small blog in one table, with the drift that a real one gathers. The same every time.
+namespace prejoin {
+
+[[nodiscard]] std::string_view demo_rules();
+[[nodiscard]] TableSchema demo_table();
+[[nodiscard]] std::vector<Item> demo_items();
+
+// Writes blog.db and prejoin.yaml into the folder, making it if need be, and returns the options that open them.
+// Refuses to replace either file.
+WorkspaceOptions create_demo(const std::string& folder, const Job& job);
+
+}  // namespace prejoin

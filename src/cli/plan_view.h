@@ -1,0 +1,27 @@
+#pragma once
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/command.h"
+#include "plan/plan.h"
+
+namespace prejoin::cli {
+
+// How many groups of identical changes a summary shows.
+constexpr std::uint64_t summary_groups = 20;
+
+// The changes, with identical ones grouped and the largest groups first.
+void print_groups(const Plan& plan, std::uint64_t limit);
+// Item by item, with each change's id and state.
+void print_items(const Plan& plan, const ChangeFilter& filter);
+// The count of changes in each state, and the units and dollars of what is left to write.
+void print_foot(const Plan& plan, const WorkspaceOptions& options);
+// All that a command says of the plan that it has just written, as a table or as JSON.
+void print_staged(const Invocation& invocation, const std::string& path);
+
+// A command line that a shell takes as it stands, with the flags that lead to the same data.
+[[nodiscard]] std::string command_line(std::vector<std::string> words, const WorkspaceOptions& options = {});
+
+}  // namespace prejoin::cli
