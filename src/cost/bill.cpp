@@ -71,9 +71,8 @@ void add_options(Bill& bill, const Workload& workload, const Prices& prices) {
       bill.options.push_back(option);
     }
   }
-  const auto cheapest = std::ranges::min_element(bill.options, {}, [](const Bill::Option& option) {
-    return option.total.value_or(HUGE_VAL);
-  });
+  const auto cheapest = std::ranges::min_element(
+      bill.options, {}, [](const Bill::Option& option) { return option.total.value_or(HUGE_VAL); });
   cheapest->cheapest = cheapest->total.has_value();
 }
 
@@ -104,9 +103,10 @@ Bill monthly_bill(const Workload& workload, const Prices& prices, const std::str
   };
   bill.rcu = to_provision(bill.read_units_per_second);
   bill.wcu = to_provision(bill.write_units_per_second);
-  bill.notes.push_back(fmt::format(
-      "Provisioned is {} RCU and {} WCU all month: a peak of {} x the average, at {}% of capacity.",
-      amount_text(bill.rcu), amount_text(bill.wcu), amount_text(workload.peak), amount_text(workload.utilization * 100)));
+  bill.notes.push_back(
+      fmt::format("Provisioned is {} RCU and {} WCU all month: a peak of {} x the average, at {}% of capacity.",
+                  amount_text(bill.rcu), amount_text(bill.wcu), amount_text(workload.peak),
+                  amount_text(workload.utilization * 100)));
   add_options(bill, workload, prices);
   if (standard.rates) {
     bill.notes.push_back(

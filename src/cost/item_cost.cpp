@@ -16,7 +16,8 @@ ItemCost item_cost(ItemView item, Tariff tariff) {
                 .consistent_read_units = read_units(bytes, true),
                 .tariff = std::move(tariff)};
   for (const Field field : item.fields()) {
-    cost.attributes.push_back({std::string(field.name), field.value.type(), field.name.size() + value_size(field.value)});
+    cost.attributes.push_back(
+        {std::string(field.name), field.value.type(), field.name.size() + value_size(field.value)});
   }
   std::ranges::stable_sort(cost.attributes, std::greater(), &ItemCost::Attribute::bytes);
   return cost;

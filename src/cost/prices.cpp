@@ -39,13 +39,14 @@ std::string Tariff::text() const {
 
 Prices::Prices(const std::string& path) {
   add(built_in_prices, "the built-in prices");
-  if (!path.empty()) add(read_file(path, max_settings_bytes), path);
+  if (!path.empty()) add(read_file(path, yaml::max_bytes), path);
 }
 
 std::string_view Prices::built_in_file() { return built_in_prices; }
 
 void Prices::add(const std::string& text, const std::string& file_name) {
-  const Setting file = Setting::parse(text, file_name);
+  const yaml::Document document(text, file_name);
+  const Setting file(document);
   file.allow_only({"version", "as_of", "regions"});
   const std::string as_of = file.require("as_of").text();
   for (const Setting& region : file.require("regions").entries()) {

@@ -1,36 +1,30 @@
 #pragma once
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/error.h"
-
-namespace YAML {
-class Node;
-}
+#include "rules/yaml_tree.h"
 
 namespace prejoin {
-
-constexpr std::size_t max_settings_bytes = 1 << 20;
 
 // One value in a prices or workload file, with its name and place. Every error names both.
 class Setting {
  public:
-  [[nodiscard]] static Setting parse(const std::string& text, const std::string& file_name);
+  // The whole file, which must outlive this.
+  explicit Setting(const yaml::Document& file) : Setting(file, {nullptr, &file.root()}) {}
 
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] std::string place() const;
+  [[nodiscard]] std::string name() const { return entry_.key == nullptr ? "The file" : entry_.key->text; }
+  [[nodiscard]] std::string place() const { return file_->place(entry_.key == nullptr ? *entry_.value : *entry_.key); }
   [[nodiscard]] Error error(const std::string& cause, const std::string& next_step) const;
 
   // Of a map, in the file's order.
   [[nodiscard]] std::vector<Setting> entries() const;
   // Refuses any other key, and a `version` that is not 1.
   void allow_only(const std::vector<std::string>& names) const;
-  [[nodiscard]] std::optional<Setting> find(std::string_view name) const;
-  [[nodiscard]] Setting require(std::string_view name) const;
+  [[nodiscard]] std::optional<Setting> find(std::string_view key) const;
+  [[nodiscard]] Setting require(std::string_view key) const;
 
   [[nodiscard]] std::string text() const;
   // The position of the text among the choices.
@@ -42,19 +36,16 @@ class Setting {
     try {
       return parse(scalar);
     } catch (const Error& fault) {
-      throw fault.at(name_).at(place());
+      throw fault.at(name()).at(place());
     }
   }
-  [[nodiscard]] std::optional<double> number(std::string_view name, double (*parse)(std::string_view)) const;
+  [[nodiscard]] std::optional<double> number(std::string_view key, double (*parse)(std::string_view)) const;
 
  private:
-  Setting(const YAML::Node& node, std::string name, std::string file_name, int line, int column);
+  Setting(const yaml::Document& file, yaml::Entry entry) : file_(&file), entry_(entry) {}
 
-  std::shared_ptr<const YAML::Node> node_;
-  std::string name_;
-  std::string file_name_;
-  int line_;
-  int column_;
+  const yaml::Document* file_;
+  yaml::Entry entry_;
 };
 
 }  // namespace prejoin

@@ -52,7 +52,8 @@ RelationshipFacts read_relationship_facts(const Setting& entry) {
 
 double parse_peak(std::string_view text) {
   const double peak = parse_amount(text);
-  if (peak < 1) throw bad_input("The peak cannot be below the average.", "Give 1 or more: 3 means three times as busy.");
+  if (peak < 1)
+    throw bad_input("The peak cannot be below the average.", "Give 1 or more: 3 means three times as busy.");
   return peak;
 }
 
@@ -79,7 +80,8 @@ const std::vector<RelationshipField>& relationship_fields() {
 }
 
 Workload parse_workload(const std::string& text, const std::string& file_name) {
-  const Setting file = Setting::parse(text, file_name);
+  const yaml::Document document(text, file_name);
+  const Setting file(document);
   file.allow_only({"version", "region", "storage", "peak", "utilization", "patterns", "relationships"});
   Workload workload;
   if (const auto region = file.find("region")) workload.region = region->text();
@@ -97,6 +99,6 @@ Workload parse_workload(const std::string& text, const std::string& file_name) {
   return workload;
 }
 
-Workload load_workload(const std::string& path) { return parse_workload(read_file(path, max_settings_bytes), path); }
+Workload load_workload(const std::string& path) { return parse_workload(read_file(path, yaml::max_bytes), path); }
 
 }  // namespace prejoin
