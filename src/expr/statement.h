@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -22,6 +23,11 @@ struct Statement {
   bool descending = false;
   std::optional<std::uint64_t> limit{};  // SELECT
 };
+
+constexpr std::array statement_kinds{Statement::Kind::select, Statement::Kind::insert, Statement::Kind::update,
+                                     Statement::Kind::remove};
+constexpr std::array action_kinds{Action::Kind::set, Action::Kind::remove, Action::Kind::add,
+                                  Action::Kind::delete_members};
 
 // "SELECT", "DELETE"; "SET", "REMOVE"
 [[nodiscard]] std::string_view keyword(Statement::Kind kind);
