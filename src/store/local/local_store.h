@@ -8,13 +8,13 @@
 namespace prejoin {
 
 struct LocalStoreOptions {
-  bool create = false;  // otherwise a missing file is an error
-  // How many of each table's latest changes its stream keeps, at least.
-  std::uint64_t retained_changes = 100'000;
+  bool create = false;                         // otherwise a missing file is an error
+  std::int64_t stream_bytes = 64 * 1'048'576;  // how much of each table's latest changes its stream keeps
 };
 
 // The embedded store: one SQLite file, which several processes may use at once, or ":memory:", which needs no `create`.
-// Its indexes never lag. A table created with a stream_view keeps a log of its changes; `watch` starts one for others.
+// Scans come in key order, on the caller's thread. Indexes never lag. It is also a StreamSource: every table has a
+// stream of one shard, with old and new images.
 [[nodiscard]] std::unique_ptr<Store> open_local_store(const std::string& path, const LocalStoreOptions& options = {});
 
 }  // namespace prejoin

@@ -1,0 +1,66 @@
+#pragma once
+#include <limits>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/job.h"
+#include "value/schema.h"
+
+namespace prejoin {
+
+// The only view from which both the old and the new reference of a changed item can be told.
+constexpr std::string_view both_images = "NEW_AND_OLD_IMAGES";
+
+// One change to one item.
+struct StreamRecord {
+  std::string sequence{};  // a decimal of up to 40 digits that grows within a shard
+  Seconds created = 0;     // approximate
+  Key key{};
+  Item before{};  // absent for an insert
+  Item after{};   // absent for a removal
+};
+
+struct Shard {
+  std::string id;
+  std::string parent{};  // holds the earlier changes to the same items; it may have aged out of the stream
+};
+
+struct ShardPosition {
+  std::string shard;
+  std::string after{};     // the last sequence number read; empty for the oldest record still kept
+  std::string iterator{};  // the stream's own shortcut to the same place; may be empty or expired
+};
+
+struct ShardPage {
+  enum class State {
+    open,      // even with no records
+    finished,  // no record will follow these
+    trimmed,   // records after the position are gone
+  };
+  State state = State::open;
+  std::vector<StreamRecord> records{};
+};
+
+// The changes to one table. One thread at a time. Calls retry by themselves and throw Error.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  // All of them, in no order.
+  virtual std::vector<Shard> shards(const Job& job) = 0;
+  // The next page of each shard, without waiting for records. Moves the positions on; after an Error, discard them.
+  virtual std::vector<ShardPage> read(std::span<ShardPosition> positions, const Job& job) = 0;
+  // How long a record is kept, where time is what limits that.
+  [[nodiscard]] virtual Seconds retention() const { return std::numeric_limits<Seconds>::infinity(); }
+};
+
+// A store that has streams.
+class StreamSource {
+ public:
+  virtual ~StreamSource() = default;
+  // The stream that `table.stream_arn` names. The source must outlive it.
+  [[nodiscard]] virtual std::unique_ptr<Stream> open_stream(const TableSchema& table) = 0;
+};
+
+}  // namespace prejoin
