@@ -29,7 +29,7 @@ bool has_default_rules_file() {
   return std::filesystem::file_size(default_rules_file, missing) > 0 && !missing;
 }
 
-std::vector<TableSettings> table_settings(const Rules* rules, const std::vector<std::string>& overrides) {
+std::vector<TableSettings> overridden_settings(const Rules* rules, const std::vector<std::string>& overrides) {
   std::vector<TableSettings> settings = rules == nullptr ? std::vector<TableSettings>() : rules->tables();
   std::vector<std::string> declared;
   declared.reserve(settings.size());
@@ -90,12 +90,16 @@ std::shared_ptr<const Rules> Workspace::rules() {
               "Name a file with --rules FILE, or draft one with `prejoin discover > prejoin.yaml`.");
 }
 
+std::vector<TableSettings> Workspace::table_settings() {
+  return overridden_settings(rules_if_any().get(), options().tables);
+}
+
 Reader& Workspace::reader() {
   if (options().from.empty()) return store();
   const std::scoped_lock lock(opened_->mutex);
   if (!opened_->files) {
     opened_->files = open_files({.from = options().from,
-                                 .tables = table_settings(rules_if_any().get(), options().tables),
+                                 .tables = table_settings(),
                                  .profile = options().profile,
                                  .region = options().region,
                                  .endpoint_url = options().endpoint_url});
@@ -125,14 +129,14 @@ Store& Workspace::store() {
 Catalog& Workspace::catalog() {
   const std::scoped_lock lock(opened_->mutex);
   if (!opened_->catalog) {
-    std::vector<TableSettings> settings = table_settings(rules_if_any().get(), options().tables);
+    std::vector<TableSettings> settings = table_settings();
     opened_->catalog = std::make_unique<Catalog>(reader(), std::move(settings));
   }
   return *opened_->catalog;
 }
 
 std::unique_ptr<Catalog> Workspace::catalog_for(const Rules& rules) {
-  std::vector<TableSettings> settings = table_settings(&rules, options().tables);
+  std::vector<TableSettings> settings = overridden_settings(&rules, options().tables);
   return std::make_unique<Catalog>(reader(), std::move(settings));
 }
 

@@ -39,6 +39,8 @@ class Workspace {
   std::shared_ptr<const Rules> rules_if_any();
   // Throws Error, pointing to `discover`, when there are none.
   std::shared_ptr<const Rules> rules();
+  // Those of the rules, if any, with --table applied. Opens no data.
+  std::vector<TableSettings> table_settings();
 
   Reader& reader();
   // Throws Error for files.
