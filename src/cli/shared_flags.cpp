@@ -75,16 +75,16 @@ Seconds parse_duration(std::string_view flag, std::string_view text) {
   throw bad_flag_value(flag, text, "a time such as 200ms, 5s or 2m");
 }
 
-std::vector<std::string> names_of(const Option& option) {
-  std::vector<std::string> names(1);
-  for (const char character : option.names) {
+std::vector<std::string> split_at_commas(std::string_view text) {
+  std::vector<std::string> parts(1);
+  for (const char character : text) {
     if (character == ',') {
-      names.emplace_back();
+      parts.emplace_back();
     } else {
-      names.back() += character;
+      parts.back() += character;
     }
   }
-  return names;
+  return parts;
 }
 
 std::vector<Option> SharedFlags::data_options() {

@@ -35,8 +35,9 @@ class SharedFlags {
 [[nodiscard]] std::uint64_t parse_count(std::string_view flag, std::string_view text);
 [[nodiscard]] Seconds parse_duration(std::string_view flag, std::string_view text);  // 200ms, 5s, 2m, 1h
 
-// "-o,--output" as its two names.
-[[nodiscard]] std::vector<std::string> names_of(const Option& option);
+[[nodiscard]] std::vector<std::string> split_at_commas(std::string_view text);
+
+[[nodiscard]] inline std::vector<std::string> names_of(const Option& option) { return split_at_commas(option.names); }
 [[nodiscard]] inline bool is_positional(const Option& option) { return !option.names.starts_with('-'); }
 [[nodiscard]] inline bool takes_value(const Option& option) { return !std::holds_alternative<bool*>(option.target); }
 [[nodiscard]] inline bool repeats(const Option& option) {

@@ -1,0 +1,55 @@
+#include "cli/command_line.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "cli/terminal.h"
+
+namespace prejoin::cli {
+namespace {
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](char character) {
+    return std::isalnum(static_cast<unsigned char>(character)) != 0 ||
+           std::string_view("_-./:=@,+").contains(character);
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  if (word.contains('\'') && word.find_first_of("\"$`\\!") == std::string::npos) return '"' + word + '"';
+  return single_quoted(word);
+}
+
+}  // namespace
+
+std::string single_quoted(std::string_view word) {
+  std::string quoted = "'";
+  for (const char character : word) quoted += character == '\'' ? std::string("'\\''") : std::string(1, character);
+  return quoted + "'";
+}
+
+std::string command_line(std::vector<std::string> words, const WorkspaceOptions& options) {
+  const auto add_flag = [&](const char* flag, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {flag, value});
+  };
+  add_flag("--local", options.local);
+  add_flag("--profile", options.profile);
+  add_flag("--region", options.region);
+  add_flag("--endpoint-url", options.endpoint_url);
+  for (const std::string& table : options.tables) add_flag("--table", table);
+  // A suggested command must not push harder than the user allowed.
+  for (const auto& [flag, limit] : {std::pair("--max-rcu", options.max_rcu), {"--max-wcu", options.max_wcu}}) {
+    if (limit) add_flag(flag, std::isinf(*limit) ? "unlimited" : fmt::to_string(*limit));
+  }
+
+  std::string line = "prejoin";
+  for (const std::string& word : words) line += ' ' + shell_word(word);
+  return line;
+}
+
+void print_next_step(std::string_view label, const std::string& command) {
+  print_line(fmt::format("{:<8} {}", fmt::format("{}:", label), styled(command, Style::cyan)));
+}
+
+}  // namespace prejoin::cli

@@ -1,0 +1,18 @@
+#pragma once
+#include <string>
+#include <vector>
+
+#include "app/workspace.h"
+
+namespace prejoin::cli {
+
+// As one word of bash, zsh or fish.
+[[nodiscard]] std::string single_quoted(std::string_view word);
+
+// "prejoin WORDS...", quoted so that a shell takes it as it stands, with the flags that lead to the same live tables.
+[[nodiscard]] std::string command_line(std::vector<std::string> words, const WorkspaceOptions& options = {});
+
+// A label and a command to run next: "Review: prejoin show fix.plan".
+void print_next_step(std::string_view label, const std::string& command);
+
+}  // namespace prejoin::cli
