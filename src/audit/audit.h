@@ -11,9 +11,14 @@
 namespace prejoin {
 
 struct AuditOptions {
-  std::vector<std::string> rules{};  // report only these; none means all
+  std::vector<std::string> rules{};  // run only these, and read only their tables; none means all
   bool whole_items = false;          // for a plan, which must size and price each holder
   std::uint64_t memory_bytes = std::uint64_t{1} << 30;
+  // A folder in which a live scan keeps what it has read until the audit ends, so that it can be resumed.
+  std::string checkpoint_folder{};
+  bool resume = false;  // an error unless the folder has a recent scan of the same tables under the same rules
+  // Files from write_partial, one for each shard, to read instead of scanning.
+  std::vector<std::string> partials{};
 };
 
 // One holder with at least one finding. Valid during the call.
@@ -23,13 +28,15 @@ struct Drifted {
   const Verdict* verdict;
 };
 
-// Calls never overlap.
+// Calls never overlap, and come in no particular order.
 using DriftSink = std::function<void(const Drifted&)>;
 
 struct AuditSummary {
   std::uint64_t items_read = 0;
   std::vector<RuleTally> tallies{};  // by Rule::index
   std::uint64_t findings = 0;
+  std::uint64_t cleared = 0;  // suspects of a live scan that consistent reads showed to be right
+  Seconds scan_began = 0;     // before this run, if it was resumed or merged
 };
 
 // Scans each table once and pairs holders with sources in bounded memory. On a live store it confirms each suspect

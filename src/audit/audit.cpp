@@ -1,0 +1,143 @@
+#include "audit/audit.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "audit/checkpoint.h"
+#include "audit/confirm.h"
+#include "audit/partial.h"
+#include "audit/slips.h"
+
+namespace prejoin {
+namespace {
+
+void scan_table(Pairing& pairing, const AuditedTable& table, Checkpoint& checkpoint, const Job& job) {
+  const Scan request{.read = {.projection = table.projection}, .resume = checkpoint.cursors(table)};
+  if (!request.resume.empty() && std::ranges::all_of(request.resume, &ScanCursor::finished)) return;
+  job.progress().begin("Reading " + table.schema().alias, table.schema().item_count);
+  job.progress().advance(pairing.items_read(table));
+  const auto take_page = [&](const Page& page) {
+    const bool saving = checkpoint.saving();
+    std::string members;
+    pairing.take(table, page, saving ? &members : nullptr);
+    if (saving) checkpoint.save({table.index, page.items.size(), page.cursor, members});
+    job.progress().advance(page.items.size());
+    return true;
+  };
+  pairing.scope().data->reader().scan(table.schema(), request, take_page, job);
+}
+
+// Decides every item that the scan kept. `drifted` is called for those with findings, by one thread at a time.
+void decide_members(Pairing& pairing, const AuditedTable& table, WorkerTallies& tallies,
+                    const std::function<void(const Key&, ItemView, const Verdict&)>& drifted, const Job& job) {
+  struct Found {
+    Key key;
+    ItemView item;
+    Verdict verdict;
+  };
+  std::mutex mutex;
+  job.progress().begin("Checking " + table.schema().alias, pairing.members(table).size());
+  pairing.members(table).replay(
+      [&](Children<ItemView> items, std::size_t worker) {
+        std::vector<Found> found;
+        std::uint64_t count = 0;
+        for (const ItemView item : items) {
+          ++count;
+          Verdict verdict = pairing.decide(table, item, worker, tallies.of(worker));
+          pairing.scope().check_routes(table, item, verdict);
+          if (!verdict.findings.empty()) found.push_back({table.key_of(item), item, std::move(verdict)});
+        }
+        job.progress().advance(count);
+        const std::scoped_lock lock(mutex);
+        for (const Found& each : found) drifted(each.key, each.item, each.verdict);
+        return true;
+      },
+      job);
+}
+
+void report_table(Pairing& pairing, const AuditedTable& table, WorkerTallies& tallies, AuditSummary& summary,
+                  const DriftSink& sink, const Job& job) {
+  const AuditScope& scope = pairing.scope();
+  const auto report = [&](ItemView item, const Verdict& verdict) {
+    summary.findings += verdict.findings.size();
+    sink({table.ruled, item, &verdict});
+  };
+  if (!scope.data->reader().live()) {
+    decide_members(
+        pairing, table, tallies, [&](const Key&, ItemView item, const Verdict& verdict) { report(item, verdict); },
+        job);
+    return;
+  }
+
+  Spool suspects(scope.spool_bytes());
+  std::vector<char> suspect_rules(scope.enabled.size());
+  const auto suspect = [&](const Key& key, ItemView /*item*/, const Verdict& verdict) {
+    suspects.add(key, 0);
+    for (const Finding& finding : verdict.findings) suspect_rules[finding.rule->index] = 1;
+  };
+  decide_members(pairing, table, tallies, suspect, job);
+  if (suspects.size() == 0) return;
+
+  // A rule that the scan found nothing against is not worth reading sources for, which may mean a recount or a Scan.
+  const std::vector<char> enabled = with_linked_rules(scope, std::move(suspect_rules));
+  const auto confirmed = [&](ItemView item, const Verdict& verdict, std::span<const RuleTally> /*tallies*/) {
+    if (verdict.findings.empty()) {
+      ++summary.cleared;
+    } else {
+      report(item, verdict);
+    }
+  };
+  job.progress().begin("Confirming suspects in " + table.schema().alias, suspects.size());
+  confirm(scope, table, suspects, enabled, &pairing, confirmed, job);
+}
+
+AuditSummary run_audit_phases(const AuditScope& scope, const AuditOptions& options, Checkpoint& checkpoint,
+                              const DriftSink& sink, const Job& job) {
+  Pairing pairing(scope, job);
+  AuditSummary summary;
+  if (options.partials.empty()) {
+    if (options.resume) {
+      checkpoint.resume(options.checkpoint_folder, pairing);
+    } else if (!options.checkpoint_folder.empty()) {
+      checkpoint.start(options.checkpoint_folder, scope);
+    }
+    for (const AuditedTable& table : scope.tables) scan_table(pairing, table, checkpoint, job);
+    summary.scan_began = checkpoint.began();
+  } else {
+    summary.scan_began = take_partials(pairing, options.partials, job);
+  }
+  pairing.settle();
+  refuse_slips(pairing, job);
+
+  WorkerTallies tallies(scope.data->rules());
+  for (const AuditedTable& table : scope.tables) {
+    summary.items_read += pairing.items_read(table);
+    const bool vouches =
+        std::ranges::any_of(table.source_rules, [](const Rule* rule) { return !rule->source_via.empty(); });
+    if (vouches || !table.holder_rules.empty()) report_table(pairing, table, tallies, summary, sink, job);
+  }
+  summary.tallies = tallies.total();
+  return summary;
+}
+
+}  // namespace
+
+AuditSummary audit(const Dataset& data, const AuditOptions& options, const DriftSink& sink, const Job& job) {
+  const AuditScope scope(data, options);
+  Checkpoint checkpoint(job);
+  try {
+    AuditSummary summary = run_audit_phases(scope, options, checkpoint, sink, job);
+    checkpoint.remove();
+    return summary;
+  } catch (const Error& error) {
+    // Bad input would only fail again.
+    if (error.code() == ErrorCode::bad_input) {
+      checkpoint.remove();
+    } else {
+      checkpoint.keep();
+    }
+    throw;
+  }
+}
+
+}  // namespace prejoin

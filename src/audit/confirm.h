@@ -1,0 +1,24 @@
+#pragma once
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "audit/pairing.h"
+
+namespace prejoin {
+
+// These rules, and every other that a verdict on them depends on or leads to. Both are by Rule::index.
+[[nodiscard]] std::vector<char> with_linked_rules(const AuditScope& scope, std::vector<char> rules);
+
+// Whether reading this rule's sources by their references means a Scan.
+[[nodiscard]] bool scans_for_sources(const Dataset& data, const Rule& rule);
+
+// The whole item, which is absent if it has been deleted, its verdict, and what it adds to each rule's tally.
+using ConfirmedSink = std::function<void(ItemView item, const Verdict& verdict, std::span<const RuleTally> tallies)>;
+
+// Decides the items with these keys from consistent reads of them and of their sources, since a scan is no snapshot.
+// `scanned`, if there is one, tells where sources were seen, which can save another Scan.
+void confirm(const AuditScope& scope, const AuditedTable& table, const Spool& keys, std::span<const char> enabled,
+             Pairing* scanned, const ConfirmedSink& sink, const Job& job);
+
+}  // namespace prejoin

@@ -1,0 +1,206 @@
+#include "audit/pairing.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+
+namespace prejoin {
+namespace {
+
+// Unused tallies between those of two workers, so that they share no cache line.
+constexpr std::size_t tally_gap = 6;
+
+bool has_key_patterns_only(const Entity& entity, const KeySchema& key) {
+  return std::ranges::all_of(entity.match, [&](const Match& match) { return key.has(match.path.root()); });
+}
+
+}  // namespace
+
+class alignas(64) Pairing::Worker : public SourceLookup {
+ public:
+  Worker(const AuditScope& scope, const std::deque<SourceIndex>& indexes)
+      : census(scope.data->rules()),
+        items_read(scope.tables.size()),
+        sources(scope.enabled.size()),
+        unpaired(scope.enabled.size()),
+        indexes_(&indexes) {
+    for (const AuditedTable& table : scope.tables) deciders.emplace_back(*table.ruled);
+  }
+
+  std::optional<std::string_view> find(const Rule& rule, ValueView ref) override {
+    const std::string_view found = (*indexes_)[rule.stage].find(rule, ref, buffer_);
+    if (found.empty() && !unpaired[rule.index]) unpaired[rule.index] = Ref(ref);
+    return found;
+  }
+
+  Census census;
+  Member member;
+  Summary summary;
+  std::vector<Decider> deciders;          // by table
+  std::vector<std::uint64_t> items_read;  // by table
+  std::vector<Seen> sources;              // by rule
+  std::vector<Ref> unpaired;              // by rule
+
+ private:
+  const std::deque<SourceIndex>* indexes_;
+  std::string buffer_;
+};
+
+Pairing::Pairing(const AuditScope& scope, const Job& job) : scope_(&scope), job_(&job), now_(job.clock().now()) {
+  std::size_t stages = 1;
+  for (const AuditedTable& table : scope.tables) {
+    spools_.emplace_back(scope.spool_bytes() / scope.tables.size());
+    for (const Rule* rule : table.source_rules) stages = std::max(stages, rule->stage + 1);
+  }
+  // The rest is for the reader's buffers, the suspects in hand and whatever the sink keeps.
+  const std::uint64_t index_bytes = scope.memory_bytes / 5 * 2;
+  while (indexes_.size() < stages) indexes_.emplace_back(scope.data->rules(), index_bytes / stages);
+  while (workers_.size() < worker_count()) workers_.push_back(std::make_unique<Worker>(scope, indexes_));
+}
+
+Pairing::~Pairing() = default;
+
+void Pairing::take(const AuditedTable& table, const Page& page, std::string* members) {
+  workers_[page.worker]->items_read[table.index] += page.items.size();
+  for (const ItemView item : page.items) {
+    if (take_item(table, item, page.worker) && members != nullptr) packing::append(*members, item.bytes());
+  }
+}
+
+void Pairing::take(const SavedPage& page, std::size_t worker) {
+  const AuditedTable& table = scope_->tables.at(page.table);
+  workers_[worker]->items_read[table.index] += page.items_read;
+  for (const ItemView item : Children<ItemView>(page.members)) take_item(table, item, worker);
+}
+
+bool Pairing::take_item(const AuditedTable& table, ItemView item, std::size_t worker) {
+  Worker& own = *workers_[worker];
+  bool belongs = false;
+  on_item(table, item, [&] {
+    for (const Entity* entity : table.entities) {
+      if (!own.member.fits(*entity, item)) continue;
+      belongs = true;
+      own.census.observe_member(*entity, item);
+      for (const Rule* rule : table.source_rules) {
+        if (rule->source == entity && rule->stage == 0) fold(table, *rule, own);
+      }
+    }
+  });
+  if (belongs) spools_[table.index].add(item, worker);
+  return belongs;
+}
+
+// The source is the item that the worker's `member` last fitted.
+void Pairing::fold(const AuditedTable& table, const Rule& rule, Worker& worker) {
+  const Scope source = worker.member.scope();
+  const Ref ref = source_ref(rule, source);
+  if (!ref) return;
+  summarize(rule, table.schema().key, source, worker.summary);
+  indexes_[rule.stage].fold(rule, ref, worker.summary);
+  Seen& seen = worker.sources[rule.index];
+  if (seen.count++ == 0) seen.example = ref;
+}
+
+void Pairing::settle() {
+  for (std::size_t stage = 0; stage < indexes_.size(); ++stage) {
+    for (const AuditedTable& table : scope_->tables) {
+      if (stage > 0) fold_stage(table, stage);
+    }
+    indexes_[stage].seal(*job_);
+  }
+}
+
+void Pairing::fold_stage(const AuditedTable& table, std::size_t stage) {
+  std::vector<const Rule*> rules = table.source_rules;
+  std::erase_if(rules, [&](const Rule* rule) { return rule->stage != stage; });
+  if (rules.empty()) return;
+  // No rule writes a key, so an item whose key does not fit need not be settled to know that it is no source.
+  const bool keys_tell = std::ranges::all_of(
+      rules, [&](const Rule* rule) { return has_key_patterns_only(*rule->source, table.schema().key); });
+  const DecideOptions options{.now = now_, .below_stage = stage, .enabled = scope_->enabled};
+
+  const auto fold_item = [&](ItemView item, Worker& own) {
+    const auto could_be_source = [&](const Rule* rule) { return own.member.fits_patterns(*rule->source, item); };
+    if (keys_tell && std::ranges::none_of(rules, could_be_source)) return;
+    const Verdict verdict = own.deciders[table.index].decide(item, own, options);
+    const ItemView settled = verdict.settled ? verdict.settled.view() : item;
+    for (const Rule* rule : rules) {
+      if (own.member.fits(*rule->source, settled)) fold(table, *rule, own);
+    }
+  };
+  job_->progress().begin("Following chains in " + table.schema().alias, members(table).size());
+  members(table).replay(
+      [&](Children<ItemView> items, std::size_t worker) {
+        std::uint64_t count = 0;
+        for (const ItemView item : items) {
+          on_item(table, item, [&] { fold_item(item, *workers_[worker]); });
+          ++count;
+        }
+        job_->progress().advance(count);
+        return true;
+      },
+      *job_);
+}
+
+std::uint64_t Pairing::items_read(const AuditedTable& table) const {
+  std::uint64_t items = 0;
+  for (const auto& worker : workers_) items += worker->items_read[table.index];
+  return items;
+}
+
+Census Pairing::census() const {
+  Census all(scope_->data->rules());
+  for (const auto& worker : workers_) all.merge(worker->census);
+  return all;
+}
+
+Pairing::Seen Pairing::sources(const Rule& rule) const {
+  Seen all;
+  for (const auto& worker : workers_) {
+    const Seen& seen = worker->sources[rule.index];
+    all.count += seen.count;
+    if (!all.example) all.example = seen.example;
+  }
+  return all;
+}
+
+Ref Pairing::unpaired_example(const Rule& rule) const {
+  for (const auto& worker : workers_) {
+    if (worker->unpaired[rule.index]) return worker->unpaired[rule.index];
+  }
+  return {};
+}
+
+Verdict Pairing::decide(const AuditedTable& table, ItemView item, std::size_t worker, std::span<RuleTally> tallies) {
+  Worker& own = *workers_[worker];
+  return on_item(table, item, [&] {
+    return own.deciders[table.index].decide(item, own, {.now = now_, .enabled = scope_->enabled, .tallies = tallies});
+  });
+}
+
+std::string_view Pairing::summary(const Rule& rule, ValueView ref, std::size_t worker) {
+  return *workers_[worker]->find(rule, ref);
+}
+
+void add_tally(RuleTally& sum, const RuleTally& more) {
+  sum.holders += more.holders;
+  sum.references += more.references;
+  sum.paired += more.paired;
+}
+
+WorkerTallies::WorkerTallies(const Rules& rules)
+    : rules_(rules.rules().size()), stride_(rules_ + tally_gap), tallies_(stride_ * worker_count()) {}
+
+std::span<RuleTally> WorkerTallies::of(std::size_t worker) {
+  return std::span(tallies_).subspan(worker * stride_, rules_);
+}
+
+std::vector<RuleTally> WorkerTallies::total() const {
+  std::vector<RuleTally> sums(rules_);
+  for (std::size_t start = 0; start < tallies_.size(); start += stride_) {
+    for (std::size_t rule = 0; rule < rules_; ++rule) add_tally(sums[rule], tallies_[start + rule]);
+  }
+  return sums;
+}
+
+}  // namespace prejoin

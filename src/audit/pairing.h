@@ -1,0 +1,79 @@
+#pragma once
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "audit/scan_file.h"
+#include "audit/scope.h"
+#include "audit/source_index.h"
+#include "audit/spool.h"
+#include "rules/census.h"
+
+namespace prejoin {
+
+// A hash join of holders with sources. It takes every item once, keeping those that the rules concern and folding the
+// sources into an index. Once settled, it can decide any item. Different workers may use it at once.
+class Pairing {
+ public:
+  // What was seen of one side of a rule's join.
+  struct Seen {
+    std::uint64_t count = 0;
+    Ref example{};
+  };
+
+  // The scope and the job must outlive it.
+  Pairing(const AuditScope& scope, const Job& job);
+  ~Pairing();
+
+  // Appends the items that belong to an entity to `members`, packed, if that is not null.
+  void take(const AuditedTable& table, const Page& page, std::string* members);
+  void take(const SavedPage& page, std::size_t worker);
+  // After the last take(): folds the sources of chained rules, link by link, as the earlier links would leave them.
+  void settle();
+
+  [[nodiscard]] const AuditScope& scope() const { return *scope_; }
+  [[nodiscard]] const Spool& members(const AuditedTable& table) const { return spools_[table.index]; }
+  [[nodiscard]] std::uint64_t items_read(const AuditedTable& table) const;
+  [[nodiscard]] Census census() const;
+  [[nodiscard]] Seen sources(const Rule& rule) const;
+  // A reference that decide() found no source for; absent if there was none.
+  [[nodiscard]] Ref unpaired_example(const Rule& rule) const;
+
+  // `tallies` is by Rule::index, or empty.
+  Verdict decide(const AuditedTable& table, ItemView item, std::size_t worker, std::span<RuleTally> tallies);
+  // Valid until the worker's next call.
+  std::string_view summary(const Rule& rule, ValueView ref, std::size_t worker);
+
+ private:
+  class Worker;
+
+  bool take_item(const AuditedTable& table, ItemView item, std::size_t worker);
+  void fold(const AuditedTable& table, const Rule& rule, Worker& worker);
+  void fold_stage(const AuditedTable& table, std::size_t stage);
+
+  const AuditScope* scope_;
+  const Job* job_;
+  Seconds now_;
+  std::deque<Spool> spools_;         // by table
+  std::deque<SourceIndex> indexes_;  // by stage
+  std::vector<std::unique_ptr<Worker>> workers_;
+};
+
+void add_tally(RuleTally& sum, const RuleTally& more);
+
+// Tallies by Rule::index that each worker adds to by itself.
+class WorkerTallies {
+ public:
+  explicit WorkerTallies(const Rules& rules);
+  [[nodiscard]] std::span<RuleTally> of(std::size_t worker);
+  [[nodiscard]] std::vector<RuleTally> total() const;
+
+ private:
+  std::size_t rules_;
+  std::size_t stride_;
+  std::vector<RuleTally> tallies_;
+};
+
+}  // namespace prejoin

@@ -1,0 +1,189 @@
+#include "audit/sample.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <mutex>
+
+#include "audit/confirm.h"
+#include "audit/slips.h"
+
+namespace prejoin {
+namespace {
+
+constexpr double z_95 = 1.959964;
+// Bounds the bill where holders are rare, or their entity is misspelt.
+constexpr std::uint64_t most_reads_per_sampled_holder = 100;
+
+// The holders whose keys hash lowest, which is a fair draw whatever order they come in. Thread-safe.
+class Draw {
+ public:
+  Draw(const AuditedTable& table, std::uint64_t size) : table_(&table), size_(size) {}
+
+  // Returns whether the draw is full.
+  bool offer(std::span<const ItemView> items) {
+    Member member;
+    const std::scoped_lock lock(mutex_);
+    for (const ItemView item : items) {
+      const auto holds = [&](const Rule* rule) { return member.fits(*rule->holder, item); };
+      if (!on_item(*table_, item, [&] { return std::ranges::any_of(table_->holder_rules, holds); })) continue;
+      Key key = table_->key_of(item);
+      Rank rank{std::hash<Value>{}(key), std::move(key)};
+      if (holders_.size() == size_ && holders_.rbegin()->first < rank) continue;
+      holders_.emplace(std::move(rank), item);
+      if (holders_.size() > size_) holders_.erase(std::prev(holders_.end()));
+    }
+    return holders_.size() == size_;
+  }
+
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (const auto& [rank, item] : holders_) visit(rank.second, item);
+  }
+
+ private:
+  using Rank = std::pair<std::size_t, Key>;
+
+  const AuditedTable* table_;
+  std::uint64_t size_;
+  std::mutex mutex_;
+  std::map<Rank, Item> holders_;
+};
+
+class Sampling {
+ public:
+  Sampling(const AuditScope& scope, std::uint64_t size, const DriftSink& sink, const Job& job)
+      : scope_(&scope),
+        size_(size),
+        sink_(&sink),
+        job_(&job),
+        by_partition_(scope.data->reader().target().kind == Target::Kind::dynamodb),
+        clusters_(scope.enabled.size()) {
+    summary_.tallies.resize(scope.enabled.size());
+    summary_.scan_began = job.clock().now();
+  }
+
+  SampleSummary run() {
+    std::deque<Draw> draws;
+    std::optional<Pairing> pairing;
+    if (!by_partition_) pairing.emplace(*scope_, *job_);
+    for (const AuditedTable& table : scope_->tables) read(table, draws.emplace_back(table, size_), pairing);
+    if (pairing) {
+      pairing->settle();
+      refuse_slips(*pairing, *job_);
+    }
+    for (const AuditedTable& table : scope_->tables) check(table, draws[table.index], pairing);
+
+    SampleSummary result{.audit = summary_, .rates = {}};
+    for (const auto& by_key : clusters_) {
+      std::vector<Cluster> clusters;
+      clusters.reserve(by_key.size());
+      for (const auto& [key, cluster] : by_key) clusters.push_back(cluster);
+      result.rates.push_back(drift_rate(clusters));
+    }
+    return result;
+  }
+
+ private:
+  // DynamoDB scans in the order of a hash of the partition key, so the first items of each segment are a fair draw.
+  void read(const AuditedTable& table, Draw& draw, std::optional<Pairing>& pairing) {
+    if (!pairing && table.holder_rules.empty()) return;
+    Scan request{.read = {.projection = table.projection}};
+    if (!pairing) request.wanted_items = size_;
+    std::atomic<std::uint64_t> items = 0;
+    const auto take_page = [&](const Page& page) {
+      if (pairing) pairing->take(table, page, nullptr);
+      const bool full = draw.offer(page.items);
+      items += page.items.size();
+      job_->progress().advance(page.items.size());
+      return pairing || (!full && items / most_reads_per_sampled_holder < size_);
+    };
+    job_->progress().begin("Sampling " + table.schema().alias, pairing ? table.schema().item_count : 0);
+    scope_->data->reader().scan(table.schema(), request, take_page, *job_);
+    summary_.items_read += items;
+  }
+
+  void check(const AuditedTable& table, const Draw& draw, std::optional<Pairing>& pairing) {
+    const auto checked = [&](ItemView item, const Verdict& verdict, std::span<const RuleTally> tallies) {
+      if (item) record(table, item, verdict, tallies);
+    };
+    if (scope_->data->reader().live()) {
+      Spool keys(scope_->spool_bytes());
+      draw.for_each([&](const Key& key, const Item& /*item*/) { keys.add(key, 0); });
+      job_->progress().begin("Checking the sample of " + table.schema().alias, keys.size());
+      confirm(*scope_, table, keys, scope_->enabled, pairing ? &*pairing : nullptr, checked, *job_);
+      return;
+    }
+    draw.for_each([&](const Key& /*key*/, const Item& item) {
+      std::vector<RuleTally> tallies(scope_->enabled.size());
+      Verdict verdict = pairing->decide(table, item, 0, tallies);
+      scope_->check_routes(table, item, verdict);
+      checked(item, verdict, tallies);
+    });
+  }
+
+  void record(const AuditedTable& table, ItemView item, const Verdict& verdict, std::span<const RuleTally> tallies) {
+    const Value cluster_key =
+        by_partition_ ? Value(item[table.schema().key.partition.front().name]) : table.key_of(item);
+    for (const Rule* rule : table.holder_rules) {
+      const bool drifted = std::ranges::contains(verdict.findings, rule, &Finding::rule);
+      if (tallies[rule->index].holders == 0 && !drifted) continue;
+      add_tally(summary_.tallies[rule->index], tallies[rule->index]);
+      Cluster& cluster = clusters_[rule->index][cluster_key];
+      ++cluster.sampled;
+      cluster.drifted += drifted ? 1 : 0;
+    }
+    summary_.findings += verdict.findings.size();
+    if (!verdict.findings.empty()) (*sink_)({table.ruled, item, &verdict});
+  }
+
+  const AuditScope* scope_;
+  std::uint64_t size_;
+  const DriftSink* sink_;
+  const Job* job_;
+  bool by_partition_;
+  AuditSummary summary_;
+  std::vector<std::map<Value, Cluster>> clusters_;  // by rule
+};
+
+// The size of a simple random sample that would say as much.
+double effective_sample_size(std::span<const Cluster> clusters, const DriftRate& total) {
+  const auto count = static_cast<double>(clusters.size());
+  const auto sampled = static_cast<double>(total.sampled);
+  const double rate = total.rate();
+  // With nothing to show how alike the holders of a cluster are, take them to be wholly so.
+  if (clusters.size() == 1 || total.drifted == 0 || total.drifted == total.sampled) return count;
+  double squares = 0;
+  for (const Cluster& cluster : clusters) {
+    squares += std::pow(static_cast<double>(cluster.drifted) - (rate * static_cast<double>(cluster.sampled)), 2);
+  }
+  const double variance = count / (count - 1) * squares / (sampled * sampled);
+  return variance == 0 ? sampled : std::clamp(rate * (1 - rate) / variance, 1.0, sampled);
+}
+
+}  // namespace
+
+DriftRate drift_rate(std::span<const Cluster> clusters) {
+  DriftRate total;
+  for (const Cluster& cluster : clusters) {
+    total.sampled += cluster.sampled;
+    total.drifted += cluster.drifted;
+  }
+  if (total.sampled == 0) return total;
+  const double size = effective_sample_size(clusters, total);
+  const double rate = total.rate();
+  const double pull = z_95 * z_95 / size;
+  const double centre = (rate + (pull / 2)) / (1 + pull);
+  const double margin = z_95 * std::sqrt((rate * (1 - rate) / size) + (pull / (4 * size))) / (1 + pull);
+  total.low = total.drifted == 0 ? 0 : centre - margin;
+  total.high = total.drifted == total.sampled ? 1 : centre + margin;
+  return total;
+}
+
+SampleSummary audit_sample(const Dataset& data, const AuditOptions& options, std::uint64_t size, const DriftSink& sink,
+                           const Job& job) {
+  const AuditScope scope(data, options);
+  return Sampling(scope, size, sink, job).run();
+}
+
+}  // namespace prejoin

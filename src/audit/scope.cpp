@@ -1,0 +1,79 @@
+#include "audit/scope.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "access/join_route.h"
+#include "value/json.h"
+
+namespace prejoin {
+namespace {
+
+// A spool is written once and read in order, which a file does as quickly as memory.
+constexpr std::uint64_t most_spool_bytes = 8 << 20;
+
+Projection with_vouched_index_keys(const AuditedTable& table) {
+  if (!table.ruled->projection) return std::nullopt;
+  std::vector<std::string> names = *table.ruled->projection;
+  const auto add_keys = [&](const std::string& index_name) {
+    if (const IndexSchema* index = table.schema().find_index(index_name)) names.append_range(index->key.names());
+  };
+  for (const Rule* rule : table.holder_rules) add_keys(rule->via);
+  for (const Rule* rule : table.source_rules) add_keys(rule->source_via);
+  return projection_of(std::move(names));
+}
+
+}  // namespace
+
+Key AuditedTable::key_of(ItemView item) const {
+  if (Key key = schema().key.key_of(item)) return key;
+  throw bad_input(fmt::format("An item of table {} lacks part of its key ({}): {:.200}", schema().alias,
+                              fmt::join(schema().key.names(), ", "), plain_json(item)),
+                  "Correct the item, or the table's `key` in the rules file.");
+}
+
+AuditScope::AuditScope(const Dataset& dataset, const AuditOptions& options)
+    : data(&dataset),
+      enabled(dataset.rules().rules().size(), static_cast<char>(options.rules.empty())),
+      whole_items(options.whole_items && !dataset.reader().live()),
+      memory_bytes(options.memory_bytes) {
+  for (const std::string& name : options.rules) enabled[dataset.rules().rule(name).index] = 1;
+
+  for (const auto& [alias, ruled] : dataset.tables()) {
+    AuditedTable table{.ruled = &ruled, .index = tables.size()};
+    const auto add = [&](const Rule* rule, const Entity* entity, std::vector<const Rule*>& rules) {
+      if (enabled[rule->index] == 0) return;
+      rules.push_back(rule);
+      if (!std::ranges::contains(table.entities, entity)) table.entities.push_back(entity);
+    };
+    for (const Rule* rule : ruled.holder_rules) add(rule, rule->holder, table.holder_rules);
+    for (const Rule* rule : ruled.source_rules) add(rule, rule->source, table.source_rules);
+    if (table.entities.empty()) continue;
+    if (!whole_items || table.holder_rules.empty()) table.projection = with_vouched_index_keys(table);
+    tables.push_back(std::move(table));
+  }
+}
+
+std::uint64_t AuditScope::spool_bytes() const { return std::min(most_spool_bytes, memory_bytes / 16); }
+
+void AuditScope::check_routes(const AuditedTable& table, ItemView item, Verdict& verdict) const {
+  const auto check = [&](const Rule& rule, Side side) {
+    if (auto finding = check_via(*data, rule, side, item)) verdict.findings.push_back(std::move(*finding));
+  };
+  for (const Rule* rule : table.holder_rules) {
+    if (!rule->via.empty()) check(*rule, Side::holder);
+  }
+  for (const Rule* rule : table.source_rules) {
+    if (!rule->source_via.empty()) check(*rule, Side::source);
+  }
+}
+
+Error naming_item(const Error& error, const AuditedTable& table, ItemView item) {
+  if (error.code() != ErrorCode::bad_input) return error;
+  const Key key = table.schema().key.key_of(item);
+  return error.at("table " + table.schema().alias + (key ? ", item " + key_text(key) : ""));
+}
+
+}  // namespace prejoin

@@ -1,0 +1,53 @@
+#pragma once
+#include <cstdint>
+#include <vector>
+
+#include "audit/audit.h"
+#include "base/error.h"
+
+namespace prejoin {
+
+// What an audit reads of one table, and why.
+struct AuditedTable {
+  const RuledTable* ruled;
+  std::size_t index = 0;  // in AuditScope::tables
+  std::vector<const Entity*> entities{};
+  std::vector<const Rule*> holder_rules{};
+  std::vector<const Rule*> source_rules{};
+  Projection projection{};
+
+  [[nodiscard]] const TableSchema& schema() const { return *ruled->schema; }
+  // Throws Error for an item, in a file, that lacks a key attribute.
+  [[nodiscard]] Key key_of(ItemView item) const;
+};
+
+// The part of a dataset that the chosen rules concern. The dataset must outlive it.
+struct AuditScope {
+  // Throws Error for an unknown rule.
+  AuditScope(const Dataset& dataset, const AuditOptions& options);
+
+  // What a spool may keep in memory.
+  [[nodiscard]] std::uint64_t spool_bytes() const;
+  // Adds the `unindexed` findings, which concern the route to an item and not its copies.
+  void check_routes(const AuditedTable& table, ItemView item, Verdict& verdict) const;
+
+  const Dataset* data;
+  std::vector<char> enabled;  // by Rule::index
+  std::vector<AuditedTable> tables;
+  bool whole_items;  // whether the scan must fetch them; a live store gives them when a suspect is confirmed
+  std::uint64_t memory_bytes;
+};
+
+[[nodiscard]] Error naming_item(const Error& error, const AuditedTable& table, ItemView item);
+
+// Runs `work` on an item, and names the item in any complaint about it.
+template <typename Work>
+decltype(auto) on_item(const AuditedTable& table, ItemView item, Work work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw naming_item(error, table, item);
+  }
+}
+
+}  // namespace prejoin

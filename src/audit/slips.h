@@ -1,0 +1,10 @@
+#pragma once
+#include "audit/pairing.h"
+
+namespace prejoin {
+
+// After a complete read, throws Error for what is far more likely a typing slip in the rules than drift: an entity that
+// matches nothing, a path that no item has, or a join that pairs nothing.
+void refuse_slips(Pairing& pairing, const Job& job);
+
+}  // namespace prejoin

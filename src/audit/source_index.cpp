@@ -1,0 +1,227 @@
+#include "audit/source_index.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+namespace prejoin {
+namespace {
+
+constexpr unsigned index_part_bits = 8;
+constexpr std::uint64_t largest_part_bytes = std::uint64_t{1} << 30;  // offsets within a part have 32 bits
+constexpr std::size_t entries_per_bucket = 8;
+
+struct IndexKey {
+  IndexKey(std::size_t rule_index, std::string_view ref_bytes)
+      : rule(static_cast<std::uint32_t>(rule_index)),
+        ref(ref_bytes),
+        hash(XXH3_64bits(ref.data(), ref.size()) + (rule * 0x9e3779b97f4a7c15)) {}
+
+  [[nodiscard]] std::size_t part() const { return hash >> (64 - index_part_bits); }
+  [[nodiscard]] std::uint32_t tag() const { return static_cast<std::uint32_t>(hash); }
+
+  std::uint32_t rule;
+  std::string_view ref;
+  std::uint64_t hash;
+};
+
+// In memory and on disk alike: the sizes, the reference, then the summary with room to grow.
+class IndexEntry {
+ public:
+  struct Sizes {
+    std::uint32_t rule;
+    std::uint32_t ref;
+    std::uint32_t summary;
+    std::uint32_t room;
+  };
+
+  explicit IndexEntry(const char* start) : start_(start) { std::memcpy(&sizes_, start, sizeof sizes_); }
+
+  static void append(std::string& out, const IndexKey& key, std::string_view summary, std::size_t spare) {
+    const Sizes sizes{key.rule, static_cast<std::uint32_t>(key.ref.size()), static_cast<std::uint32_t>(summary.size()),
+                      static_cast<std::uint32_t>(summary.size() + spare)};
+    out.append(reinterpret_cast<const char*>(&sizes), sizeof sizes).append(key.ref).append(summary).append(spare, '\0');
+  }
+
+  // False if there is no room.
+  static bool overwrite(char* start, std::string_view summary) {
+    Sizes sizes = IndexEntry(start).sizes_;
+    if (summary.size() > sizes.room) return false;
+    sizes.summary = static_cast<std::uint32_t>(summary.size());
+    std::memcpy(start, &sizes, sizeof sizes);
+    std::ranges::copy(summary, start + sizeof sizes + sizes.ref);
+    return true;
+  }
+
+  [[nodiscard]] bool has(const IndexKey& key) const { return sizes_.rule == key.rule && ref() == key.ref; }
+  [[nodiscard]] IndexKey key() const { return {sizes_.rule, ref()}; }
+  [[nodiscard]] std::string_view summary() const { return {ref().end(), sizes_.summary}; }
+  [[nodiscard]] std::string_view bytes() const { return {start_, sizeof sizes_ + sizes_.ref + sizes_.room}; }
+
+ private:
+  [[nodiscard]] std::string_view ref() const { return {start_ + sizeof sizes_, sizes_.ref}; }
+
+  const char* start_;
+  Sizes sizes_{};
+};
+
+// Open addressing over entries that lie side by side in one buffer.
+class SummaryTable {
+ public:
+  void fold(const Rule& rule, const IndexKey& key, std::string_view summary) {
+    if (count_ * 2 >= slots_.size()) grow();
+    Slot& slot = slots_[position_of(key)];
+    if (slot.empty()) {
+      ++count_;
+      slot = append(key, summary, 0);
+      return;
+    }
+    merged_ = entry(slot).summary();
+    merge_summary(rule, merged_, summary);
+    if (!IndexEntry::overwrite(&entries_[slot.offset], merged_)) slot = append(key, merged_, merged_.size() / 4);
+  }
+
+  [[nodiscard]] std::string_view find(const IndexKey& key) const {
+    if (slots_.empty()) return {};
+    const Slot slot = slots_[position_of(key)];
+    return slot.empty() ? std::string_view() : entry(slot).summary();
+  }
+
+  [[nodiscard]] std::size_t memory_bytes() const { return entries_.capacity() + (slots_.size() * sizeof(Slot)); }
+  [[nodiscard]] std::size_t count() const { return count_; }
+
+  // Empties the table, visiting each entry in the order of their tags.
+  template <typename Visit>
+  void drain(Visit visit) {
+    std::erase_if(slots_, [](Slot slot) { return slot.empty(); });
+    std::ranges::sort(slots_, {}, &Slot::tag);
+    for (const Slot slot : slots_) visit(slot.tag, entry(slot).bytes());
+    std::vector<Slot>().swap(slots_);
+    std::string().swap(entries_);
+    count_ = 0;
+  }
+
+ private:
+  struct Slot {
+    std::uint32_t tag = 0;
+    std::uint32_t offset = UINT32_MAX;
+    [[nodiscard]] bool empty() const { return offset == UINT32_MAX; }
+  };
+
+  [[nodiscard]] IndexEntry entry(Slot slot) const { return IndexEntry(&entries_[slot.offset]); }
+
+  // Of the key's slot, or of the empty one that it would take.
+  [[nodiscard]] std::size_t position_of(const IndexKey& key) const {
+    const std::size_t mask = slots_.size() - 1;
+    for (std::size_t position = key.tag() & mask;; position = (position + 1) & mask) {
+      const Slot slot = slots_[position];
+      if (slot.empty() || (slot.tag == key.tag() && entry(slot).has(key))) return position;
+    }
+  }
+
+  Slot append(const IndexKey& key, std::string_view summary, std::size_t spare) {
+    if (entries_.size() >= UINT32_MAX) {
+      throw bad_input("The sources of these rules come to more than a terabyte.", "Audit fewer at once, with --rule.");
+    }
+    const Slot slot{key.tag(), static_cast<std::uint32_t>(entries_.size())};
+    IndexEntry::append(entries_, key, summary, spare);
+    return slot;
+  }
+
+  void grow() {
+    std::vector<Slot> larger(std::max<std::size_t>(8, slots_.size() * 2));
+    const std::size_t mask = larger.size() - 1;
+    for (const Slot slot : slots_) {
+      if (slot.empty()) continue;
+      std::size_t position = slot.tag & mask;
+      while (!larger[position].empty()) position = (position + 1) & mask;
+      larger[position] = slot;
+    }
+    slots_ = std::move(larger);
+  }
+
+  std::vector<Slot> slots_;
+  std::string entries_;
+  std::size_t count_ = 0;
+  Summary merged_;
+};
+
+std::size_t bucket_of(std::uint32_t tag, std::size_t buckets) { return (std::uint64_t{tag} * buckets) >> 32; }
+
+}  // namespace
+
+struct alignas(64) SourceIndex::Part {
+  SummaryTable table;
+  // Once the part is on disk: where each bucket starts, and where the last ends.
+  std::vector<std::uint64_t> bucket_bounds;
+  std::mutex mutex;
+  std::vector<SpillFile::Extent> runs;  // what the table held each time that it was full
+};
+
+SourceIndex::SourceIndex(const Rules& rules, std::uint64_t memory_bytes)
+    : rules_(&rules),
+      parts_(std::size_t{1} << index_part_bits),
+      part_bytes_(std::min(largest_part_bytes, memory_bytes >> index_part_bits)) {}
+
+SourceIndex::~SourceIndex() = default;
+
+void SourceIndex::fold(const Rule& rule, ValueView ref, std::string_view summary) {
+  const IndexKey key(rule.index, ref.bytes());
+  Part& part = parts_[key.part()];
+  const std::scoped_lock lock(part.mutex);
+  part.table.fold(rule, key, summary);
+  if (part.table.memory_bytes() <= part_bytes_) return;
+  std::string run;
+  part.table.drain([&](std::uint32_t /*tag*/, std::string_view entry) { run += entry; });
+  part.runs.push_back(runs_.append(run));
+}
+
+void SourceIndex::seal(const Job& job) {
+  // One at a time, since each is whole in memory for a moment.
+  for (Part& part : parts_) {
+    job.check_stop();
+    if (!part.runs.empty()) move_to_disk(part);
+  }
+}
+
+void SourceIndex::move_to_disk(Part& part) {
+  std::string bytes;
+  for (const SpillFile::Extent run : part.runs) {
+    for (std::string_view rest = runs_.read(run, bytes); !rest.empty();) {
+      const IndexEntry entry(rest.data());
+      const IndexKey key = entry.key();
+      part.table.fold(rules_->rules()[key.rule], key, entry.summary());
+      rest.remove_prefix(entry.bytes().size());
+    }
+  }
+  const std::size_t buckets = (part.table.count() / entries_per_bucket) + 1;
+  bytes.clear();
+  part.bucket_bounds.reserve(buckets + 1);
+  part.table.drain([&](std::uint32_t tag, std::string_view entry) {
+    part.bucket_bounds.resize(bucket_of(tag, buckets) + 1, bytes.size());
+    bytes += entry;
+  });
+  part.bucket_bounds.resize(buckets + 1, bytes.size());
+  const std::uint64_t start = buckets_.append(bytes).offset;
+  for (std::uint64_t& bound : part.bucket_bounds) bound += start;
+}
+
+std::string_view SourceIndex::find(const Rule& rule, ValueView ref, std::string& buffer) const {
+  const IndexKey key(rule.index, ref.bytes());
+  const Part& part = parts_[key.part()];
+  if (part.bucket_bounds.empty()) return part.table.find(key);
+
+  const std::size_t bucket = bucket_of(key.tag(), part.bucket_bounds.size() - 1);
+  const std::uint64_t start = part.bucket_bounds[bucket];
+  for (auto rest = buckets_.read({start, part.bucket_bounds[bucket + 1] - start}, buffer); !rest.empty();) {
+    const IndexEntry entry(rest.data());
+    if (entry.has(key)) return entry.summary();
+    rest.remove_prefix(entry.bytes().size());
+  }
+  return {};
+}
+
+}  // namespace prejoin

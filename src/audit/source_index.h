@@ -1,0 +1,37 @@
+#pragma once
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "audit/spill_file.h"
+#include "base/job.h"
+#include "rules/sources.h"
+
+namespace prejoin {
+
+// The summary of the sources behind each reference of some rules. It is split by hash, and a part that outgrows its
+// share of the memory moves to disk, where a lookup is one read. Fold, seal, then find; fold and find are thread-safe.
+class SourceIndex {
+ public:
+  SourceIndex(const Rules& rules, std::uint64_t memory_bytes);
+  ~SourceIndex();
+
+  void fold(const Rule& rule, ValueView ref, std::string_view summary);
+  void seal(const Job& job);
+  // Empty for a reference with no sources. The result may be in the buffer.
+  [[nodiscard]] std::string_view find(const Rule& rule, ValueView ref, std::string& buffer) const;
+
+ private:
+  struct Part;
+
+  void move_to_disk(Part& part);
+
+  const Rules* rules_;
+  std::vector<Part> parts_;
+  std::uint64_t part_bytes_;
+  SpillFile runs_;
+  SpillFile buckets_;
+};
+
+}  // namespace prejoin
