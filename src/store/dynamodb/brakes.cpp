@@ -1,0 +1,149 @@
+#include "store/dynamodb/brakes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace prejoin::dynamodb {
+namespace {
+
+constexpr double default_share = 0.25;
+// What a new on-demand table sustains, for a server that reports no throughput.
+constexpr Throughput usual_throughput{.read = 12'000, .write = 4'000};
+constexpr Seconds longest_burst = 0.5;
+constexpr Seconds halving_interval = 1;
+constexpr Seconds throttle_note_interval = 10;
+constexpr double regained_share_a_second = 0.02;
+// Shorter waits would be lost in the rounding of a time since the epoch.
+constexpr Seconds shortest_wait = 0.001;
+
+std::string units_a_second(double rate) {
+  const std::string number = rate < 100 ? fmt::format("{:.3g}", rate) : with_commas(std::llround(rate));
+  return fmt::format("{} {} a second", number, number == "1" ? "unit" : "units");
+}
+
+}  // namespace
+
+void Brake::refill(Seconds now) {
+  const Seconds elapsed = now - refilled_at_.value_or(now);
+  refilled_at_ = now;
+  if (std::isinf(rate_)) return;
+  balance_ = std::min(balance_ + elapsed * rate_, longest_burst * rate_);
+  const double full_rate = std::min(setting_.limit, setting_.capacity);
+  rate_ = std::min(rate_ + elapsed * regained_share_a_second * full_rate, setting_.limit);
+}
+
+Seconds Brake::admit(double units, const Job& job) {
+  std::unique_lock lock(mutex_);
+  if (std::isinf(rate_)) return 0;
+  refill(job.clock().now());
+  if (balance_ < 0) return std::max(-balance_ / rate_, shortest_wait);
+  balance_ -= units;
+  if (!setting_.announcement.empty() && setting_.unannounced_units <= 0) {
+    const std::string announcement = std::exchange(setting_.announcement, "");
+    lock.unlock();
+    job.progress().note(announcement);
+  }
+  return 0;
+}
+
+void Brake::correct(double estimated_units, double actual_units) {
+  const std::scoped_lock lock(mutex_);
+  setting_.unannounced_units -= actual_units;
+  if (!std::isinf(rate_)) balance_ += estimated_units - actual_units;
+}
+
+void Brake::throttled(std::string_view cause, const Job& job) {
+  std::unique_lock lock(mutex_);
+  ++throttles_;
+  const Seconds now = job.clock().now();
+  // The requests in flight are throttled together, and are one piece of news.
+  if (now < next_halving_) return;
+  next_halving_ = now + halving_interval;
+  refill(now);
+  rate_ = std::max(std::min(rate_, setting_.capacity) / 2, std::min(setting_.limit / 2, 1.0));
+  balance_ = std::min(balance_, 0.0);
+  if (now < next_note_) return;
+  next_note_ = now + throttle_note_interval;
+  const std::string note = fmt::format("{}: slowing to {}.", cause, units_a_second(rate_));
+  lock.unlock();
+  job.progress().note(note);
+}
+
+double Brake::rate() const {
+  const std::scoped_lock lock(mutex_);
+  return rate_;
+}
+
+std::uint64_t Brake::throttles() const {
+  const std::scoped_lock lock(mutex_);
+  return throttles_;
+}
+
+Brakes::Brakes(std::optional<double> max_rcu, std::optional<double> max_wcu)
+    : reads_{"Reading", "--max-rcu", max_rcu, usual_throughput.read, false},
+      writes_{"Writing", "--max-wcu", max_wcu, usual_throughput.write, true} {
+  for (const Direction* direction : {&reads_, &writes_}) {
+    if (!(direction->limit.value_or(1) > 0)) {
+      throw bad_input(fmt::format("{} must be more than 0.", direction->flag), "Give units a second, or `unlimited`.");
+    }
+  }
+}
+
+Brake& Brakes::find(Direction& direction, const std::string& name, double capacity, const std::string& tightest) {
+  const std::scoped_lock lock(mutex_);
+  const bool whole_run = direction.limit && !std::isinf(*direction.limit);
+  const std::string key = whole_run ? "" : name;
+  if (const auto found = direction.brakes.find(key); found != direction.brakes.end()) return found->second;
+
+  Brake::Setting setting{.limit = 0, .capacity = capacity > 0 ? capacity : direction.usual_capacity};
+  setting.limit = direction.limit.value_or(setting.capacity * default_share);
+  if (whole_run) {
+    setting.capacity = setting.limit;
+    setting.announcement =
+        fmt::format("{} at up to {} ({}).", direction.verb, units_a_second(setting.limit), direction.flag);
+  } else if (!direction.limit) {
+    setting.announcement =
+        fmt::format("{} {} at up to {}, a quarter of what {} can take ({} changes that).", direction.verb, name,
+                    units_a_second(setting.limit), capacity > 0 ? tightest : "a new on-demand table", direction.flag);
+    // A read that the limit does not slow need not hear of it.
+    if (!direction.always_announced) setting.unannounced_units = setting.limit;
+  }
+  return direction.brakes.try_emplace(key, std::move(setting)).first->second;
+}
+
+Brake& Brakes::for_reads(const TableSchema& table, std::string_view index) {
+  const IndexSchema* schema = index.empty() ? nullptr : table.find_index(index);
+  if (schema == nullptr || !schema->global) return find(reads_, table.name, table.throughput.read, "the table");
+  const bool known = schema->throughput.read > 0;
+  return find(reads_, fmt::format("index {} of {}", index, table.name),
+              known ? schema->throughput.read : table.throughput.read, known ? "the index" : "the table");
+}
+
+Brake& Brakes::for_writes(const TableSchema& table) {
+  double capacity = table.throughput.write;
+  std::string tightest = "the table";
+  for (const IndexSchema& index : table.indexes) {
+    const double own = index.global ? index.throughput.write : 0;
+    if (own <= 0 || own >= (capacity > 0 ? capacity : usual_throughput.write)) continue;
+    capacity = own;
+    tightest = "its index " + index.name;
+  }
+  return find(writes_, table.name, capacity, tightest);
+}
+
+std::uint64_t Brakes::throttles() const {
+  const std::scoped_lock lock(mutex_);
+  std::uint64_t total = 0;
+  for (const Direction* direction : {&reads_, &writes_}) {
+    for (const auto& [name, brake] : direction->brakes) total += brake.throttles();
+  }
+  return total;
+}
+
+}  // namespace prejoin::dynamodb

@@ -1,0 +1,261 @@
+#include "store/dynamodb/http_pool.h"
+
+#include <aws/http/connection.h>
+#include <aws/http/connection_manager.h>
+#include <aws/http/proxy.h>
+#include <aws/http/request_response.h>
+#include <aws/io/channel_bootstrap.h>
+#include <aws/io/event_loop.h>
+#include <aws/io/socket.h>
+#include <aws/io/tls_channel_handler.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <span>
+
+#include "base/parallel.h"
+#include "store/dynamodb/crt.h"
+
+namespace prejoin::dynamodb {
+namespace {
+
+constexpr std::uint32_t connect_timeout_ms = 4'000;
+constexpr std::uint32_t silence_timeout_seconds = 30;
+constexpr std::uint64_t idle_timeout_ms = 30'000;
+// The largest reply is a 16 MB batch, which JSON's escapes can make several times as long.
+constexpr std::size_t max_reply_bytes = 256 << 20;
+
+// The network threads, which every pool shares.
+aws_client_bootstrap* shared_bootstrap() {
+  static aws_client_bootstrap* const bootstrap = [] {
+    const aws_event_loop_group_options loop_options{
+        .loop_count = static_cast<std::uint16_t>(std::clamp<std::size_t>(worker_count() / 2, 1, 8))};
+    aws_event_loop_group* loops = aws_event_loop_group_new(crt_allocator(), &loop_options);
+    if (loops == nullptr) {
+      throw Error(ErrorCode::unavailable, "The network threads could not be started.",
+                  "Raise the limits on processes and open files (ulimit -u, ulimit -n).");
+    }
+    const aws_host_resolver_default_options resolver_options{.max_entries = 8, .el_group = loops};
+    const aws_client_bootstrap_options options{
+        .event_loop_group = loops, .host_resolver = aws_host_resolver_new_default(crt_allocator(), &resolver_options)};
+    return aws_client_bootstrap_new(crt_allocator(), &options);
+  }();
+  return bootstrap;
+}
+
+// How to check one host's certificate; nothing for plain HTTP.
+class TlsSettings {
+ public:
+  TlsSettings(const Endpoint& host, const AwsConfig& config) {
+    if (!host.tls) return;
+    const std::string ca_file = config.ca_file();
+    aws_tls_ctx_options context_options;
+    aws_tls_ctx_options_init_default_client(&context_options, crt_allocator());
+    const CrtPointer<aws_tls_ctx_options, aws_tls_ctx_options_clean_up> cleanup(&context_options);
+    aws_tls_ctx_options_set_minimum_tls_version(&context_options, AWS_IO_TLSv1_2);
+    const bool loaded = !ca_file.empty() && aws_tls_ctx_options_override_default_trust_store_from_path(
+                                                &context_options, nullptr, ca_file.c_str()) == AWS_OP_SUCCESS;
+    const CrtPointer<aws_tls_ctx, aws_tls_ctx_release> context(
+        loaded ? aws_tls_client_ctx_new(crt_allocator(), &context_options) : nullptr);
+    if (!context) {
+      throw bad_input(
+          fmt::format("No CA certificates were found {}.", ca_file.empty() ? "on this system" : "in " + ca_file),
+          "Install the ca-certificates package, or point AWS_CA_BUNDLE at a PEM file.");
+    }
+    aws_tls_connection_options_init_from_ctx(&options_, context.get());
+    const aws_byte_cursor name = cursor_of(host.host);
+    aws_tls_connection_options_set_server_name(&options_, crt_allocator(), &name);
+  }
+  TlsSettings(const TlsSettings&) = delete;
+  TlsSettings& operator=(const TlsSettings&) = delete;
+  ~TlsSettings() { aws_tls_connection_options_clean_up(&options_); }
+
+  [[nodiscard]] const aws_tls_connection_options* get() const { return options_.ctx == nullptr ? nullptr : &options_; }
+
+ private:
+  aws_tls_connection_options options_{};
+};
+
+// One request on its way. It owns itself until its reply is complete.
+struct HttpExchange {
+  aws_http_connection_manager* manager;
+  HttpRequest request;
+  HttpReply* reply;
+  std::move_only_function<void()> done;
+  aws_http_connection* connection = nullptr;
+};
+
+void finish_exchange(HttpExchange* finished, int error) {
+  const std::unique_ptr<HttpExchange> exchange(finished);
+  if (exchange->connection != nullptr) {
+    aws_http_connection_manager_release_connection(exchange->manager, exchange->connection);
+  }
+  exchange->reply->network_error = error;
+  exchange->done();
+}
+
+template <typename Number>
+Number header_number(const aws_http_header& header) {
+  const std::string_view text = view_of(header.value);
+  Number number = 0;
+  std::from_chars(text.begin(), text.end(), number);
+  return number;
+}
+
+int on_reply_headers(aws_http_stream* /*stream*/, aws_http_header_block /*block*/, const aws_http_header* headers,
+                     std::size_t count, void* exchange) {
+  HttpReply& reply = *static_cast<HttpExchange*>(exchange)->reply;
+  for (const aws_http_header& header : std::span(headers, count)) {
+    if (aws_byte_cursor_eq_c_str_ignore_case(&header.name, "content-length")) {
+      reply.body.reserve(std::min(header_number<std::size_t>(header), max_reply_bytes) + reply_padding);
+    } else if (aws_byte_cursor_eq_c_str_ignore_case(&header.name, "x-amz-crc32")) {
+      reply.crc32 = header_number<std::uint32_t>(header);
+    } else if (aws_byte_cursor_eq_c_str_ignore_case(&header.name, "date")) {
+      reply.date = view_of(header.value);
+    }
+  }
+  return AWS_OP_SUCCESS;
+}
+
+int on_reply_body(aws_http_stream* /*stream*/, const aws_byte_cursor* data, void* exchange) {
+  std::string& body = static_cast<HttpExchange*>(exchange)->reply->body;
+  if (body.size() + data->len > max_reply_bytes) return aws_raise_error(AWS_ERROR_HTTP_PROTOCOL_ERROR);
+  body.append(view_of(*data));
+  return AWS_OP_SUCCESS;
+}
+
+void on_reply_complete(aws_http_stream* stream, int error, void* user_data) {
+  auto* exchange = static_cast<HttpExchange*>(user_data);
+  HttpReply& reply = *exchange->reply;
+  aws_http_stream_get_incoming_response_status(stream, &reply.status);
+  reply.body.reserve(reply.body.size() + reply_padding);
+  aws_http_stream_release(stream);
+  finish_exchange(exchange, error);
+}
+
+void on_connection(aws_http_connection* connection, int error, void* user_data) {
+  auto* exchange = static_cast<HttpExchange*>(user_data);
+  exchange->connection = connection;
+  if (connection == nullptr) return finish_exchange(exchange, error);
+  const aws_http_make_request_options options{.self_size = sizeof options,
+                                              .request = exchange->request.get(),
+                                              .user_data = exchange,
+                                              .on_response_headers = on_reply_headers,
+                                              .on_response_body = on_reply_body,
+                                              .on_complete = on_reply_complete};
+  aws_http_stream* stream = aws_http_connection_make_request(connection, &options);
+  exchange->reply->sent = true;
+  if (stream != nullptr && aws_http_stream_activate(stream) == AWS_OP_SUCCESS) return;
+  error = aws_last_error();
+  exchange->reply->sent = false;
+  aws_http_stream_release(stream);
+  finish_exchange(exchange, error);
+}
+
+}  // namespace
+
+void ReleaseHttpRequest::operator()(aws_http_message* message) const { aws_http_message_release(message); }
+
+HttpPool::HttpPool(Endpoint endpoint, const AwsConfig& config)
+    : endpoint_(std::move(endpoint)), proxy_(proxy_for(endpoint_)) {
+  const TlsSettings tls(endpoint_, config);
+  const Endpoint proxy = proxy_.value_or(Endpoint{.tls = false});
+  const TlsSettings proxy_tls(proxy, config);
+  const aws_http_proxy_options proxy_options{
+      .connection_type = endpoint_.tls ? AWS_HPCT_HTTP_TUNNEL : AWS_HPCT_HTTP_FORWARD,
+      .host = cursor_of(proxy.host),
+      .port = proxy.port,
+      .tls_options = proxy_tls.get(),
+      .auth_type = proxy.user.empty() ? AWS_HPAT_NONE : AWS_HPAT_BASIC,
+      .auth_username = cursor_of(proxy.user),
+      .auth_password = cursor_of(proxy.password)};
+  const aws_socket_options socket{.type = AWS_SOCKET_STREAM,
+                                  .domain = AWS_SOCKET_IPV4,  // the resolver's answer overrides it
+                                  .connect_timeout_ms = connect_timeout_ms,
+                                  .tcp_nodelay = AWS_SOCKET_TCP_NODELAY_ON};
+  const aws_http_connection_monitoring_options stall{
+      .minimum_throughput_bytes_per_second = 1,
+      .allowable_throughput_failure_interval_seconds = silence_timeout_seconds};
+
+  auto closed = std::make_unique<std::promise<void>>();
+  closed_ = closed->get_future();
+  const aws_http_connection_manager_options options{
+      .bootstrap = shared_bootstrap(),
+      .initial_window_size = SIZE_MAX,
+      .socket_options = &socket,
+      .response_first_byte_timeout_ms = silence_timeout_seconds * 1000,
+      .tls_connection_options = tls.get(),
+      .monitoring_options = &stall,
+      .host = cursor_of(endpoint_.host),
+      .port = endpoint_.port,
+      .proxy_options = proxy_ ? &proxy_options : nullptr,
+      .max_connections = max_connections,
+      .shutdown_complete_user_data = closed.release(),
+      .shutdown_complete_callback =
+          [](void* promise) {
+            std::unique_ptr<std::promise<void>>(static_cast<std::promise<void>*>(promise))->set_value();
+          },
+      .max_connection_idle_in_milliseconds = idle_timeout_ms};
+  manager_ = aws_http_connection_manager_new(crt_allocator(), &options);
+  if (manager_ == nullptr) throw explain(aws_last_error());
+}
+
+HttpPool::~HttpPool() {
+  aws_http_connection_manager_release(manager_);
+  // The process may be about to exit, and OpenSSL's exit handler must not run under a closing connection.
+  closed_.wait_for(std::chrono::milliseconds(500));
+}
+
+void HttpPool::send(HttpRequest request, HttpReply& reply, std::move_only_function<void()> done) {
+  reply.sent = false;
+  reply.status = 0;
+  reply.crc32.reset();
+  reply.date.clear();
+  reply.body.clear();
+  aws_http_connection_manager_acquire_connection(
+      manager_, on_connection, new HttpExchange{manager_, std::move(request), &reply, std::move(done)});
+}
+
+Error HttpPool::explain(int network_error) const {
+  std::string reason = aws_error_str(network_error);
+  std::string next_step = "Check the network, the region and the endpoint (--endpoint-url, AWS_ENDPOINT_URL).";
+  if (proxy_) next_step = "Check the proxy (HTTPS_PROXY, HTTP_PROXY), or exempt this host with NO_PROXY.";
+  switch (network_error) {
+    case AWS_IO_SOCKET_CONNECTION_REFUSED:
+      reason = "the connection was refused";
+      if (!proxy_) next_step = "Start the server, or correct the endpoint (--endpoint-url, AWS_ENDPOINT_URL).";
+      break;
+    case AWS_IO_DNS_INVALID_NAME:
+    case AWS_IO_DNS_QUERY_FAILED:
+    case AWS_IO_DNS_NO_ADDRESS_FOR_HOST:
+      reason = "the host name was not found";
+      break;
+    case AWS_IO_SOCKET_TIMEOUT:
+      reason = "connecting timed out";
+      break;
+    case AWS_ERROR_HTTP_RESPONSE_FIRST_BYTE_TIMEOUT:
+    case AWS_ERROR_HTTP_CHANNEL_THROUGHPUT_FAILURE:
+      reason = fmt::format("it was silent for {} seconds", silence_timeout_seconds);
+      break;
+    case AWS_IO_SOCKET_CLOSED:
+    case AWS_ERROR_HTTP_CONNECTION_CLOSED:
+      reason = "the connection was closed";
+      break;
+    case AWS_ERROR_HTTP_PROXY_CONNECT_FAILED:
+      reason = "the proxy refused to connect";
+      break;
+    default:
+      if (aws_error_code_is_tls(network_error)) {
+        reason = "the TLS handshake failed; its certificate may not be trusted, or may be for another host";
+        next_step = "If a private authority signed it, point AWS_CA_BUNDLE at that authority's certificate.";
+      }
+  }
+  if (reason.ends_with('.')) reason.pop_back();
+  return {ErrorCode::unavailable,
+          fmt::format("Cannot reach DynamoDB at {}{}: {}.", endpoint_.url(),
+                      proxy_ ? " through the proxy " + proxy_->url() : "", reason),
+          next_step};
+}
+
+}  // namespace prejoin::dynamodb

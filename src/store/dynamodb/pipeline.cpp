@@ -1,0 +1,243 @@
+#include "store/dynamodb/pipeline.h"
+
+#include <aws/checksums/crc.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <condition_variable>
+#include <utility>
+
+namespace prejoin::dynamodb {
+namespace {
+
+constexpr Seconds never = std::numeric_limits<Seconds>::infinity();
+constexpr Seconds first_backoff = 0.025;
+constexpr Seconds longest_backoff = 5;
+constexpr int max_failures = 12;
+// An endpoint that has never answered is more likely wrong than busy.
+constexpr int max_failures_at_first_contact = 3;
+constexpr int max_delays = 50;
+constexpr int max_renewals = 3;
+constexpr Seconds stop_check_interval = 0.05;
+constexpr std::chrono::seconds grace_for_writes{5};
+
+bool checksum_holds(const HttpReply& reply) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(reply.body.data());
+  return !reply.crc32 || *reply.crc32 == aws_checksums_crc32_ex(bytes, reply.body.size(), 0);
+}
+
+}  // namespace
+
+struct Pipeline::Flights {
+  std::deque<Answer> answers;  // never shrinks, so pointers into it last
+  std::mutex mutex;
+  std::condition_variable landed;
+  std::vector<Answer*> arrivals;
+
+  void arrive(Answer* answer) {
+    {
+      const std::scoped_lock lock(mutex);
+      arrivals.push_back(answer);
+    }
+    landed.notify_one();
+  }
+};
+
+Pipeline::Pipeline(Transport& transport, const Job& job, Mode mode)
+    : transport_(&transport),
+      job_(&job),
+      mode_(mode),
+      flights_(std::make_shared<Flights>()),
+      jitter_(std::chrono::steady_clock::now().time_since_epoch().count()) {}
+
+Pipeline::~Pipeline() {
+  if (mode_ == Mode::writes && !job_->stop_requested()) await_flights();
+}
+
+Answer& Pipeline::store(Call call) {
+  if (spare_.empty()) return flights_->answers.emplace_back(std::move(call));
+  Answer& answer = *spare_.back();
+  spare_.pop_back();
+  answer.call = std::move(call);
+  return answer;
+}
+
+void Pipeline::submit(Call call) {
+  ready_.push_back(&store(std::move(call)));
+  send_what_is_due();
+}
+
+void Pipeline::submit_unprocessed(Call call, bool made_progress) {
+  call.delays = made_progress ? 1 : call.delays + 1;
+  const std::string cause = fmt::format("The table {} is throttling", call.table);
+  if (call.delays >= max_delays) throw endless_throttling(cause);
+  call.brake->throttled(cause, *job_);
+  Answer& answer = store(std::move(call));
+  retry_later(answer, answer.call.delays);
+}
+
+bool Pipeline::has_room() const {
+  return ready_.empty() && in_flight_.size() + arrived_.size() + paused_.size() < transport_->window() &&
+         !job_->stop_requested();
+}
+
+Seconds Pipeline::send_what_is_due() {
+  if (job_->stop_requested()) return never;
+  Seconds until_retry = never;
+  if (!paused_.empty()) {
+    const Seconds now = job_->clock().now();
+    const auto first_not_due = paused_.upper_bound(now);
+    for (auto due = paused_.begin(); due != first_not_due; ++due) ready_.push_front(due->second);
+    paused_.erase(paused_.begin(), first_not_due);
+    if (!paused_.empty()) until_retry = std::max(paused_.begin()->first - now, 0.001);
+  }
+  while (!ready_.empty() && in_flight_.size() < transport_->window()) {
+    Answer* answer = ready_.front();
+    const Call& call = answer->call;
+    if (const Seconds hold = call.brake == nullptr ? 0 : call.brake->admit(call.estimated_units, *job_); hold > 0) {
+      return std::min(hold, until_retry);
+    }
+    answer->refusal.reset();
+    answer->credentials = transport_->credentials().get();
+    transport_->pool().send(transport_->signed_request(call.operation, call.body, *answer->credentials), answer->reply,
+                            [flights = flights_, answer] { flights->arrive(answer); });
+    ready_.pop_front();
+    in_flight_.insert(answer);
+  }
+  return until_retry;
+}
+
+void Pipeline::collect_arrivals(Seconds patience) {
+  std::unique_lock lock(flights_->mutex);
+  flights_->landed.wait_for(lock, std::chrono::duration<Seconds>(patience),
+                            [&] { return !flights_->arrivals.empty(); });
+  for (Answer* answer : flights_->arrivals) {
+    in_flight_.erase(answer);
+    arrived_.push_back(answer);
+  }
+  flights_->arrivals.clear();
+}
+
+void Pipeline::await_flights() {
+  const auto deadline = std::chrono::steady_clock::now() + grace_for_writes;
+  while (!in_flight_.empty() && std::chrono::steady_clock::now() < deadline) collect_arrivals(stop_check_interval);
+}
+
+Answer* Pipeline::next() {
+  if (handed_out_ != nullptr) spare_.push_back(std::exchange(handed_out_, nullptr));
+  while (true) {
+    if (mode_ == Mode::reads) job_->check_stop();
+    if (!stopped_ && job_->stop_requested() && mode_ == Mode::writes) {
+      stopped_ = true;
+      await_flights();
+    }
+    if (!arrived_.empty()) {
+      Answer* answer = arrived_.front();
+      arrived_.pop_front();
+      if (conclude(*answer)) return handed_out_ = answer;
+      continue;
+    }
+    if (stopped_ || (ready_.empty() && paused_.empty() && in_flight_.empty())) return nullptr;
+    // Replies come in real time, while brakes and pauses run on the job's clock.
+    const Seconds until_due = send_what_is_due();
+    if (!in_flight_.empty()) {
+      collect_arrivals(std::min(until_due, stop_check_interval));
+    } else {
+      // Another worker's reply may give units back to the brake, so look again soon.
+      job_->clock().sleep(std::min(until_due, stop_check_interval));
+    }
+  }
+}
+
+Answer* Pipeline::next_success() {
+  Answer* answer = next();
+  if (answer != nullptr && answer->refusal) throw error_of(*answer);
+  return answer;
+}
+
+ServiceError Pipeline::error_of(const Answer& refused) const {
+  return refused.refusal->error(
+      {refused.call.operation, refused.call.table, transport_->place(), refused.credentials->origin});
+}
+
+std::vector<std::size_t> Pipeline::in_doubt() const {
+  std::vector<std::size_t> tags;
+  for (const Answer* answer : in_flight_) tags.push_back(answer->call.tag);
+  for (const Answer* answer : ready_) {
+    if (answer->call.maybe_landed) tags.push_back(answer->call.tag);
+  }
+  for (const auto& [due, answer] : paused_) {
+    if (answer->call.maybe_landed) tags.push_back(answer->call.tag);
+  }
+  return tags;
+}
+
+bool Pipeline::conclude(Answer& answer) {
+  const HttpReply& reply = answer.reply;
+  if (reply.network_error != 0) {
+    retry_failed(answer, transport_->pool().explain(reply.network_error));
+    return false;
+  }
+  transport_->count_reply();
+  if (!checksum_holds(reply)) {
+    retry_failed(answer,
+                 Error(ErrorCode::unavailable,
+                       fmt::format("Replies from DynamoDB {} keep failing their checksum.", transport_->place()),
+                       "Check for a proxy that rewrites them."));
+    return false;
+  }
+  return reply.status == 200 || conclude_refusal(answer);
+}
+
+bool Pipeline::conclude_refusal(Answer& answer) {
+  Call& call = answer.call;
+  const Refusal& refusal = answer.refusal.emplace(answer.reply.status, answer.reply.body);
+  switch (refusal.kind()) {
+    case Refusal::Kind::final:
+      return true;
+    case Refusal::Kind::fault:
+      retry_failed(answer, error_of(answer));
+      return false;
+    case Refusal::Kind::throttled:
+      if (call.brake != nullptr) {
+        call.brake->correct(call.estimated_units, 0);
+        call.brake->throttled(refusal.throttle_cause(call.table), *job_);
+      }
+      [[fallthrough]];
+    case Refusal::Kind::contended:
+      if (++call.delays >= max_delays) throw error_of(answer);
+      retry_later(answer, call.delays);
+      return false;
+    case Refusal::Kind::bad_signature:
+      if (!transport_->adopt_server_time(answer.reply.date)) throw error_of(answer);
+      break;
+    case Refusal::Kind::expired_credentials:
+      transport_->credentials().discard(*answer.credentials);
+      break;
+  }
+  if (++call.renewals >= max_renewals) throw error_of(answer);
+  retry_later(answer, call.renewals);
+  return false;
+}
+
+void Pipeline::retry_failed(Answer& answer, const Error& last_error) {
+  Call& call = answer.call;
+  call.maybe_landed |= answer.reply.sent;
+  if (++call.failures >= (transport_->ever_answered() ? max_failures : max_failures_at_first_contact)) throw last_error;
+  retry_later(answer, call.failures);
+}
+
+void Pipeline::retry_later(Answer& answer, int attempts) {
+  const Seconds longest = std::min(std::ldexp(first_backoff, attempts - 1), longest_backoff);
+  paused_.emplace(job_->clock().now() + std::uniform_real_distribution<Seconds>(0, longest)(jitter_), &answer);
+}
+
+Error unexpected_reply(const Call& call, std::string_view problem) {
+  return {ErrorCode::unavailable,
+          fmt::format("The reply to {} is not what DynamoDB sends: {}", call.operation, problem),
+          "Check the endpoint (--endpoint-url, AWS_ENDPOINT_URL) and any proxy."};
+}
+
+}  // namespace prejoin::dynamodb
