@@ -19,7 +19,6 @@ namespace {
 // Each goes when its store is built.
 [[noreturn]] void store_not_built() { throw Error(ErrorCode::unavailable, "That store is not built yet.", ""); }
 #define open_files(...) (store_not_built(), nullptr)
-#define open_dynamodb(...) (store_not_built(), nullptr)
 
 constexpr const char* default_rules_file = "prejoin.yaml";
 
