@@ -8,8 +8,6 @@
 
 namespace prejoin {
 
-enum class Side { holder, source };
-
 // How a rule finds the holders, or the sources, of some references.
 [[nodiscard]] Route join_route(const Dataset& data, const Rule& rule, Side side, std::span<const Ref> refs);
 // The kind and index of that route, whatever the reference.
@@ -25,7 +23,8 @@ struct Candidate {
   bool consistent = false;  // if not, `item` may be old: it can prompt a guarded write, but never excuse one
 };
 
-// Names the holders of these references, each once, in bounded batches. Calls never overlap; false ends the search.
+// Names the holders of these references, in bounded batches of distinct items. Calls never overlap; false ends the
+// search.
 void find_holders(const Dataset& data, const Rule& rule, std::span<const Ref> refs,
                   const std::function<bool(std::vector<Candidate>)>& sink, const Job& job);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "access/dataset.h"
+#include "access/route.h"
 #include "rules/decide.h"
 
 namespace prejoin {
@@ -27,7 +28,7 @@ class LiveSources : public SourceLookup {
 
   LiveSources(const Dataset& data, Options options, const Job& job);
 
-  // Says where a rule's one source was last seen. Where finding it would take a Scan, it is tried by key first.
+  // Says where a rule's only source was last seen. Where finding it would take a Scan, it is tried by key first.
   void hint(const RuleRef& reference, ItemView source_key);
 
   // The complete verdict on each item, reading what it takes. Absent items get an empty one.
@@ -43,7 +44,9 @@ class LiveSources : public SourceLookup {
 
  private:
   void read_wanted();
-  void read_rule(const Rule& rule, const std::vector<Ref>& refs);
+  void read_rule(const Rule& rule, std::vector<Ref> refs);
+  void fold_route(const Rule& rule, const Route& route, std::map<Ref, Summary>& summaries);
+  [[nodiscard]] bool settling_moves_sources(const Rule& rule) const;
 
   const Dataset* data_;
   Options options_;

@@ -24,7 +24,7 @@ struct RouteOptions {
   const Entity* entity = nullptr;
   // Read this index, whether or not it is sure to hold every item that fits.
   std::string index{};
-  // Any other index must hold these attributes. For a caller that goes on to read the items by key, none.
+  // Any other index must hold these attributes: an empty list for a caller that goes on to read the items by key.
   Projection needed{};
   bool global_indexes = true;  // false when the read must be consistent
 };
@@ -37,5 +37,16 @@ struct RouteOptions {
 // Follows a route. Files are scanned whatever it says. The sink is called as for a scan.
 void read_route(Reader& reader, const TableSchema& table, const Route& route, const ReadOptions& options,
                 const PageSink& sink, const Job& job);
+void read_keys(Reader& reader, const TableSchema& table, std::span<const Key> keys, const ReadOptions& options,
+               const PageSink& sink, const Job& job);
+
+// The same, but each item comes once, from a consistent read: a global index only names keys, and those that pass
+// `is_candidate` are then read from the table. Calls of the sink never overlap.
+void read_route_consistently(Reader& reader, const TableSchema& table, const Route& route, const Projection& projection,
+                             const std::function<bool(ItemView key)>& is_candidate,
+                             const std::function<void(std::span<const ItemView>)>& sink, const Job& job);
+
+// Throws ErrorCode::not_found, with the nearest name.
+const IndexSchema& require_index(const TableSchema& table, const std::string& name);
 
 }  // namespace prejoin

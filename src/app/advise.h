@@ -12,7 +12,7 @@ struct AdviseOptions {
   // measured for it, and any other stands on its numbers alone:
   // {"relationships":{"post-author":{"reads":"500/s","changes":"10/day","fan_out":50,"child_size":"800 B", ...}}}
   Workload workload{};
-  RelationshipFacts for_all{};      // what holds for every relationship that does not say otherwise
+  RelationshipFacts for_all{};       // what holds for every relationship that does not say otherwise
   std::vector<std::string> rules{};  // only these
 };
 

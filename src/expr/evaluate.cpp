@@ -15,14 +15,12 @@ namespace {
 
 constexpr std::size_t max_pad_width = 2048;
 
-bool is_leaf(const Expr& expr) { return expr.op <= Op::term; }
-
 // A value that is borrowed where it can be.
 class Operand {
  public:
   Operand(const Expr& expr, const Scope& scope)
-      : computed_(is_leaf(expr) ? Value() : evaluate(expr, scope)),
-        view_(is_leaf(expr) ? scope.look_up(expr) : computed_.view()) {}
+      : computed_(expr.is_leaf() ? Value() : evaluate(expr, scope)),
+        view_(expr.is_leaf() ? scope.look_up(expr) : computed_.view()) {}
   Operand(const Operand&) = delete;
   Operand& operator=(const Operand&) = delete;
   ValueView operator*() const { return view_; }
@@ -217,6 +215,8 @@ ValueView Scope::look_up(const Expr& leaf) const {
       return leaf.literal;
     case Op::element_key:
       return element_key;
+    case Op::element:
+      return subject;
     case Op::term:
       return terms[leaf.position];
     case Op::path:
@@ -236,7 +236,7 @@ ValueView Scope::look_up(const Expr& leaf) const {
 }
 
 Value evaluate(const Expr& expr, const Scope& scope) {
-  if (is_leaf(expr)) return Value(scope.look_up(expr));
+  if (expr.is_leaf()) return Value(scope.look_up(expr));
   if (expr.is_condition()) return Value::boolean(holds(expr, scope));
   if (expr.is_aggregate()) return aggregate_own_list(expr, scope);
   switch (expr.op) {

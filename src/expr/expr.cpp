@@ -50,6 +50,7 @@ std::string_view spelling(Op op) {
     case Op::path: return "a path";
     case Op::item_path: return "$item";
     case Op::element_key: return "$key";
+    case Op::element: return "$value";
     case Op::term: return "a source value";
     case Op::concat: return "a template";
     case Op::add: return "+";

@@ -14,6 +14,7 @@ enum class Op {
   path,
   item_path,    // $item.x
   element_key,  // $key
+  element,      // $value
   term,         // a value that rules/ has computed from the sources
   concat,       // a template
   add,
@@ -71,6 +72,7 @@ struct Expr {
   [[nodiscard]] static Expr all_of(std::vector<Expr> conditions);
 
   [[nodiscard]] bool always() const { return op == Op::all && args.empty(); }
+  [[nodiscard]] bool is_leaf() const { return op <= Op::term; }
   [[nodiscard]] bool is_condition() const { return op >= Op::equal; }
   [[nodiscard]] bool is_aggregate() const { return op >= Op::count && op <= Op::latest; }
   // The top-level ANDs, flattened.

@@ -22,7 +22,6 @@ bool breaks_tie(ValueView a, ValueView b) {
 
 Fold Fold::of(const Expr& aggregate, const Scope& row, ValueView tie) {
   try {
-    if (!aggregate.is_aggregate()) return {.value = evaluate(aggregate, row)};
     if (aggregate.args.empty()) return {.value = Value::integer(1)};
     Value measure = evaluate(aggregate.args.back(), row);
     if (measure->absent_or_null()) return {};
@@ -31,6 +30,14 @@ Fold Fold::of(const Expr& aggregate, const Scope& row, ValueView tie) {
     if (compare(measure, measure) != 0) throw wrong_operand(aggregate.op, "text, numbers or binary", measure);
     if (aggregate.op != Op::latest) return {.value = std::move(measure)};
     return {.value = evaluate(aggregate.args.front(), row), .rank = std::move(measure), .tie = Value(tie)};
+  } catch (const Error& error) {
+    return {.fault = error.cause()};
+  }
+}
+
+Fold Fold::of_value(const Expr& expr, const Scope& scope) {
+  try {
+    return {.value = evaluate(expr, scope)};
   } catch (const Error& error) {
     return {.fault = error.cause()};
   }

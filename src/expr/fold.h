@@ -13,8 +13,10 @@ struct Fold {
   Value tie{};    // latest: a key or position, which settles equal ranks
   std::string fault{};
 
-  // The state after one row. An expression that is no aggregate folds to its own value.
+  // The state after one row.
   [[nodiscard]] static Fold of(const Expr& aggregate, const Scope& row, ValueView tie);
+  // The value of any expression, or why it has none.
+  [[nodiscard]] static Fold of_value(const Expr& expr, const Scope& scope);
   void merge(Op op, const Fold& other);
   // Throws Error if the value cannot be computed.
   [[nodiscard]] Value result(Op op) const;

@@ -297,6 +297,7 @@ Expr Parser::primary() {
     return inner;
   }
   if (accept("$key")) return {.op = Op::element_key};
+  if (accept("$value")) return {.op = Op::element};
   if (accept("$item")) {
     expect(".");
     return {.op = Op::item_path, .path = path()};

@@ -14,6 +14,7 @@ class Census {
     const Entity* entity;
     const Rule* rule;  // null for a path in the entity's own `where`
     Path path;
+    bool operator==(const Unseen&) const = default;
   };
 
   explicit Census(const Rules& rules);
@@ -22,6 +23,8 @@ class Census {
   bool observe(const RuledTable& table, ItemView item);
   // The same for one entity that the caller has already found the item to fit.
   void observe_member(const Entity& entity, ItemView item);
+  // An item that does not fit still shows that a path in the entity's `where` is real.
+  void observe_outsider(const Entity& entity, ItemView item);
   void observe_pair(const Rule& rule);
   void merge(const Census& other);
 

@@ -31,6 +31,8 @@ struct Finding {
   Value expected{};
   Ref ref{};
   Key source{};  // for a rule with one source
+  std::uint64_t sources = 0;
+  std::vector<Path> reads{};  // for an edit: what else must still be as it was
   std::string reason{};
   bool repairable = false;  // `expected` may be written; if not, and there is something to write, `reason` says why
 };

@@ -18,14 +18,39 @@ class Member {
   // The same without `where`.
   bool fits_patterns(const Entity& entity, ItemView item);
 
+  // Visits the item, or each element under `each`, that the rule's `where` lets through.
+  template <typename Visit>
+  void for_each_holder(const Rule& rule, Visit visit) const {
+    Scope holder = scope();
+    if (rule.each.empty()) {
+      if (rule.where.always() || holds(rule.where, holder)) visit(rule.each, holder);
+      return;
+    }
+    holder.item = item_;
+    for_each_at(item_, rule.each, [&](const Path& element, ValueView value) {
+      const Value key = element_key(element);
+      holder.subject = value;
+      holder.element_key = key;
+      if (holds(rule.where, holder)) visit(element, holder);
+    });
+  }
+
   // The item with its captures; valid until the next item.
   [[nodiscard]] Scope scope() const { return {.subject = item_, .captures = {captures_.data(), capture_count_}}; }
 
  private:
+  static Value element_key(const Path& element);
+  void check_stored_captures(const Entity& entity) const;
+
   ItemView item_;
   std::array<Field, max_captures> captures_;
   std::size_t capture_count_ = 0;
-  std::string capture_bytes_;
+  std::array<std::string, max_captures> capture_bytes_;
+  std::string text_form_;
+  std::array<std::string_view, max_captures> matched_;
 };
+
+// Whether the patterns on these attributes alone, such as a key's, let the item be of the entity.
+[[nodiscard]] bool may_belong(const Entity& entity, ItemView part);
 
 }  // namespace prejoin

@@ -80,6 +80,9 @@ struct Rule {
   // Stored paths from the item's top, with the wildcards of `each`. Captures are covered by Entity::reads.
   std::vector<Path> holder_reads{};
   std::vector<Path> source_reads{};
+  std::vector<Path> source_selectors{};        // the reads that decide which reference a source is behind
+  std::vector<std::string> holder_captures{};  // those that it uses
+  bool has_rivals = false;                     // a rule on an entity that may overlap this one's writes the same path
   std::vector<Path> writes{};
   // The most hops from item to item in a chain that ends here. A rule's sources are settled by lower stages alone.
   std::size_t stage = 0;
@@ -114,7 +117,7 @@ class Rules {
   std::vector<Rule> rules_;
 };
 
-// Whether one item could belong to both.
+// Whether one item could belong to both, as far as their patterns and `where` tell.
 [[nodiscard]] bool may_overlap(const Entity& a, const Entity& b);
 // Whether a change at this path of a holder, or of a source, can change the rule's verdict. Its own copies aside.
 [[nodiscard]] bool reads_on_holder(const Rule& rule, const Path& path);

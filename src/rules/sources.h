@@ -22,6 +22,11 @@ struct RuleRef {
   bool operator==(const RuleRef&) const = default;
 };
 
+enum class Side { holder, source };
+
+// The bytes of a Ref, into a buffer that the caller reuses; left empty for no reference.
+void write_ref(const Rule& rule, Side side, const Scope& scope, std::string& out);
+
 // Absent when a join value is absent or NULL. Throws Error for one that has no text form.
 [[nodiscard]] Ref holder_ref(const Rule& rule, const Scope& holder);
 // Absent too when `source_where` does not hold, or a join value cannot be computed.
@@ -38,7 +43,7 @@ void summarize(const Rule& rule, const KeySchema& key, const Scope& source, Summ
 void merge_summary(const Rule& rule, Summary& into, std::string_view other);
 
 [[nodiscard]] std::uint64_t source_count(std::string_view summary);
-// The least key among the sources.
+// The least key among the sources; absent for a rule that aggregates.
 [[nodiscard]] ItemView source_key(std::string_view summary);
 
 // Fills in one value for each of the rule's terms, as views into the summary. Returns why a term cannot be computed,

@@ -66,6 +66,7 @@ struct Page {
 };
 
 // Called from several threads at once. Returning false ends the read; an exception ends it and is rethrown.
+// The sink may call the store.
 using PageSink = std::function<bool(const Page&)>;
 
 struct Query {

@@ -10,9 +10,6 @@
 namespace prejoin {
 namespace {
 
-constexpr std::size_t max_partition_key_bytes = 2048;
-constexpr std::size_t max_sort_key_bytes = 1024;
-
 std::string key_refusal(const KeySchema& key, ItemView item, std::string_view index) {
   for (const auto* part : {&key.partition, &key.sort}) {
     const std::size_t limit = part == &key.partition ? max_partition_key_bytes : max_sort_key_bytes;

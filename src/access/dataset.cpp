@@ -1,0 +1,65 @@
+#include "access/dataset.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "access/join_route.h"
+#include "base/error.h"
+
+namespace prejoin {
+namespace {
+
+void check_vouched_index(const Dataset& data, const Rule& rule, Side side) {
+  const std::string& name = side == Side::holder ? rule.via : rule.source_via;
+  if (name.empty() || rule.source == nullptr) return;
+  const TableSchema& table = *data.table_of(side == Side::holder ? *rule.holder : *rule.source).schema;
+  if (!data.reader().live() && table.indexes.empty()) return;  // most files do not list them
+  const IndexSchema& index = require_index(table, name);
+  if (join_route(data, rule, side).kind != Route::Kind::scan) return;
+  throw bad_input(
+      fmt::format("The join does not tell {}, the partition key of index {}.", index.key.partition.front().name, name),
+      "Join on that attribute, give it a pattern in `match`, or derive it in a rule with no source.");
+}
+
+// Only now is it known which patterns are on the primary key, which is never written.
+void check_own_captures(const Rule& rule, const TableSchema& table) {
+  for (const auto& [path, pattern] : rule.holder->match) {
+    const auto is_used = [&](const Pattern::Capture& capture) {
+      return std::ranges::contains(rule.holder_captures, capture.name);
+    };
+    if (rule.repair && !table.key.has(path.root()) && std::ranges::any_of(pattern.captures(), is_used) &&
+        std::ranges::any_of(rule.writes, [&](const Path& written) { return written.overlaps(path); })) {
+      throw bad_input(
+          fmt::format("It is a cycle: it reads a capture of {}, which its own repair changes.", path.text()),
+          "Derive the copy from another attribute.");
+    }
+  }
+}
+
+}  // namespace
+
+Dataset::Dataset(const Rules& rules, Catalog& catalog, const Job& job) : rules_(&rules), catalog_(&catalog) {
+  for (const std::string& alias : rules.tables_in_use()) add_table(alias, job);
+  for (const Rule& rule : rules.rules()) {
+    try {
+      check_own_captures(rule, *table_of(*rule.holder).schema);
+      check_vouched_index(*this, rule, Side::holder);
+      check_vouched_index(*this, rule, Side::source);
+    } catch (const Error& error) {
+      throw error.at("rule " + rule.name).at(rule.place);
+    }
+  }
+}
+
+void Dataset::add_table(const std::string& alias, const Job& job) {
+  const TableSchema& schema = catalog_->keyed_table(alias, job);
+  for (const auto& [other, table] : tables_) {
+    if (other == alias || table.schema->name != schema.name) continue;
+    throw bad_input(fmt::format("{} and {} both stand for table {}.", other, alias, schema.name),
+                    fmt::format("Call it {} throughout, so that each item gets one decision.", other));
+  }
+  tables_.try_emplace(alias, *rules_, schema);
+}
+
+}  // namespace prejoin

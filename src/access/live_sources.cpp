@@ -1,0 +1,151 @@
+#include "access/live_sources.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "access/join_route.h"
+
+namespace prejoin {
+
+LiveSources::LiveSources(const Dataset& data, Options options, const Job& job)
+    : data_(&data), options_(std::move(options)), job_(&job) {}
+
+void LiveSources::hint(const RuleRef& reference, ItemView source_key) {
+  if (source_key && !reference.rule->aggregates) hints_.try_emplace(reference, source_key);
+}
+
+std::optional<std::string_view> LiveSources::find(const Rule& rule, ValueView ref) {
+  RuleRef reference{&rule, Ref(ref)};
+  if (const auto known = known_.find(reference); known != known_.end()) return known->second;
+  wanted_.insert(std::move(reference));
+  return std::nullopt;
+}
+
+std::vector<Verdict> LiveSources::decide(const RuledTable& table, std::span<const ItemView> items,
+                                         const std::function<DecideOptions(std::size_t item)>& options_for) {
+  Decider decider(table);
+  std::vector<Verdict> verdicts(items.size());
+  std::vector<std::size_t> open(items.size());
+  std::iota(open.begin(), open.end(), 0);
+  while (!open.empty()) {
+    std::erase_if(open, [&](std::size_t i) {
+      if (items[i]) verdicts[i] = decider.decide(items[i], *this, options_for(i));
+      return verdicts[i].complete;
+    });
+    read_wanted();
+  }
+  return verdicts;
+}
+
+void LiveSources::read(std::span<const RuleRef> references) {
+  for (const RuleRef& reference : references) find(*reference.rule, reference.ref);
+  read_wanted();
+}
+
+void LiveSources::read_wanted() {
+  const std::set<RuleRef> wanted = std::exchange(wanted_, {});
+  for (auto next = wanted.begin(); next != wanted.end();) {
+    const Rule* rule = next->rule;
+    std::vector<Ref> refs;
+    for (; next != wanted.end() && next->rule == rule; ++next) {
+      if (!known_.contains(*next)) refs.push_back(next->ref);
+    }
+    if (!refs.empty()) read_rule(*rule, std::move(refs));
+  }
+}
+
+// If so, no key or index finds the sources as they will be.
+bool LiveSources::settling_moves_sources(const Rule& rule) const {
+  const KeySchema& key = data_->table_of(*rule.source).schema->key;
+  return options_.settle_chains && std::ranges::any_of(data_->rules().rules(), [&](const Rule& earlier) {
+           return feeds_source(earlier, rule) && std::ranges::any_of(earlier.writes, [&](const Path& written) {
+                    return !key.has(written.root()) &&
+                           std::ranges::any_of(rule.source_selectors,
+                                               [&](const Path& read) { return read.overlaps(written); });
+                  });
+         });
+}
+
+void LiveSources::read_rule(const Rule& rule, std::vector<Ref> refs) {
+  const auto fold_and_keep = [&](const Route& route, bool only_if_found) {
+    std::map<Ref, Summary> summaries;
+    for (const Ref& ref : refs) summaries[ref];
+    fold_route(rule, route, summaries);
+    std::erase_if(refs, [&](const Ref& ref) {
+      Summary& summary = summaries[ref];
+      if (only_if_found && (summary.empty() || !hints_.contains({&rule, ref}))) return false;
+      known_[{&rule, ref}] = std::move(summary);
+      return true;
+    });
+  };
+  const Route route = settling_moves_sources(rule) ? Route() : join_route(*data_, rule, Side::source, refs);
+  if (route.kind == Route::Kind::scan && data_->reader().live()) {
+    std::set<Key> hinted;
+    for (const Ref& ref : refs) {
+      if (const auto hint = hints_.find({&rule, ref}); hint != hints_.end()) hinted.insert(hint->second);
+    }
+    if (!hinted.empty()) fold_and_keep({.kind = Route::Kind::get, .keys = {hinted.begin(), hinted.end()}}, true);
+  }
+  if (!refs.empty()) fold_and_keep(route, false);
+}
+
+void LiveSources::fold_route(const Rule& rule, const Route& route, std::map<Ref, Summary>& summaries) {
+  const RuledTable& table = data_->table_of(*rule.source);
+  const KeySchema& key = table.schema->key;
+  const bool settles = options_.settle_chains && rule.stage > 0;
+  const bool may_move = settling_moves_sources(rule);
+  Member member;
+  Summary one;
+  const auto summary_for = [&](ItemView item) -> Summary* {
+    if (!member.fits(*rule.source, item)) return nullptr;
+    const auto wanted = summaries.find(source_ref(rule, member.scope()));
+    return wanted == summaries.end() ? nullptr : &wanted->second;
+  };
+  const auto fold = [&](ItemView item) {
+    Summary* summary = summary_for(item);
+    if (summary == nullptr) return;
+    summarize(rule, key, member.scope(), one);
+    merge_summary(rule, *summary, one);
+  };
+
+  std::vector<Item> unsettled;
+  const auto settle_and_fold = [&] {
+    const std::vector<Item> items = std::exchange(unsettled, {});
+    const std::vector<ItemView> views(items.begin(), items.end());
+    const std::vector<Verdict> verdicts = decide(table, views, [&](std::size_t) {
+      return DecideOptions{.now = job_->clock().now(), .below_stage = rule.stage, .enabled = options_.enabled};
+    });
+    for (std::size_t i = 0; i < items.size(); ++i) fold(verdicts[i].settled ? verdicts[i].settled : items[i]);
+  };
+  const auto take = [&](ItemView item) {
+    constexpr std::size_t settled_at_once = 100'000;
+    if (!settles) {
+      fold(item);
+    } else if (may_move ? may_belong(*rule.source, key.key_of(item)) : summary_for(item) != nullptr) {
+      unsettled.emplace_back(item);
+      if (unsettled.size() == settled_at_once) settle_and_fold();
+    }
+  };
+
+  const std::map<Key, Item>* overlay = nullptr;
+  if (options_.overlay != nullptr && options_.overlay->contains(table.schema->alias)) {
+    overlay = &options_.overlay->at(table.schema->alias);
+  }
+  const auto take_stored = [&](std::span<const ItemView> items) {
+    for (const ItemView item : items) {
+      if (options_.observe) options_.observe(table, item);
+      if (overlay == nullptr || !overlay->contains(key.key_of(item))) take(item);
+    }
+  };
+  const auto is_candidate = [&](ItemView item_key) { return may_belong(*rule.source, item_key); };
+  read_route_consistently(data_->reader(), *table.schema, route, table.projection, is_candidate, take_stored, *job_);
+  if (overlay != nullptr) {
+    for (const auto& [item_key, item] : *overlay) {
+      if (item) take(item);
+    }
+  }
+  settle_and_fold();
+}
+
+}  // namespace prejoin

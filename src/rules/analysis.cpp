@@ -1,0 +1,176 @@
+#include "rules/analysis.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "rules/member.h"
+
+namespace prejoin {
+namespace {
+
+template <typename Element>
+void add_once(std::vector<Element>& list, Element element) {
+  if (!std::ranges::contains(list, element)) list.push_back(std::move(element));
+}
+
+template <typename Test>
+bool any_node(const Expr& expr, Test test) {
+  bool found = false;
+  expr.walk([&](const Expr& node) { found = found || test(node); });
+  return found;
+}
+
+bool names_holder(const Expr& node) {
+  return node.op == Op::item_path || node.op == Op::element_key || node.op == Op::element;
+}
+
+bool joins_many(const Expr& node) { return node.is_aggregate() && !runs_over_list(node); }
+
+bool is_capture(const Entity& entity, const Path& path) {
+  return path.is_attribute() && std::ranges::contains(entity.captures, path.root());
+}
+
+void check_wildcards(const Expr& expr) {
+  if (expr.is_aggregate()) return;
+  if (expr.path.has_wildcard()) {
+    throw bad_input(fmt::format("{} stands for many values.", expr.path.text()),
+                    "Put it inside an aggregate such as sum(), or move the list to `each`.");
+  }
+  for (const Expr& arg : expr.args) check_wildcards(arg);
+}
+
+// For what is computed from one item alone.
+void check_single_item(const Expr& expr) {
+  check_wildcards(expr);
+  if (any_node(expr, joins_many)) {
+    throw bad_input("An aggregate here has nothing to run over.",
+                    "Use it in the `copy` of a rule with a source, or name a list, as in sum(lines[*].amount).");
+  }
+}
+
+void add_stored_reads(std::vector<Path>& reads, const Entity& entity, const Expr& expr) {
+  check_single_item(expr);
+  if (any_node(expr, names_holder)) {
+    throw bad_input("$item, $key and $value mean the holder, and cannot be used here.", "Name the attribute directly.");
+  }
+  expr.walk([&](const Expr& node) {
+    if (node.op == Op::path && !is_capture(entity, node.path)) add_once(reads, node.path);
+  });
+}
+
+void add_holder_reads(Rule& rule, const Expr& expr) {
+  check_single_item(expr);
+  expr.walk([&](const Expr& node) {
+    if ((node.op == Op::element || node.op == Op::element_key) && rule.each.empty()) {
+      throw bad_input(fmt::format("{} has no meaning without `each`.", spelling(node.op)),
+                      "Add `each`, as in lines[*].");
+    }
+    if (node.op != Op::path && node.op != Op::item_path && node.op != Op::element) return;
+    if (is_capture(*rule.holder, node.path)) {
+      add_once(rule.holder_captures, node.path.root());
+      // An element may have an attribute of the capture's name.
+      if (rule.each.empty() || node.op == Op::item_path) return;
+    }
+    add_once(rule.holder_reads, node.op == Op::item_path ? node.path : rule.each / node.path);
+  });
+}
+
+// Moves each largest part that comes from the sources alone into the rule's terms.
+Expr extract_terms(Rule& rule, Expr expr) {
+  const bool reads_source = any_node(expr, [](const Expr& node) { return node.op == Op::path; });
+  if (rule.aggregates && expr.op == Op::path) {
+    throw bad_input(fmt::format("{} stands outside an aggregate, in a rule that joins many sources.", expr.path.text()),
+                    "Use latest(), min() or max(), $item for the holder's own value, or a separate rule.");
+  }
+  const bool is_term = rule.aggregates ? joins_many(expr) : reads_source && !any_node(expr, names_holder);
+  if (!is_term) {
+    for (Expr& arg : expr.args) arg = extract_terms(rule, std::move(arg));
+    return expr;
+  }
+  for (const Expr& part : rule.aggregates ? expr.args : std::vector{expr}) {
+    add_stored_reads(rule.source_reads, *rule.source, part);
+  }
+  add_once(rule.terms, expr);
+  return Expr::term(std::ranges::find(rule.terms, expr) - rule.terms.begin());
+}
+
+void check_shape(const Rule& rule) {
+  if (rule.source != nullptr && rule.joins.empty()) {
+    throw bad_input("It has a source but no `join`.", "Say how they pair, as in join: {authorId: userId}.");
+  }
+  const bool about_sources = !rule.joins.empty() || !rule.source_where.always() || !rule.source_via.empty();
+  if (rule.source == nullptr && (about_sources || rule.copies.empty())) {
+    throw bad_input(about_sources ? "It speaks of a source but names none." : "It has neither a source nor a copy.",
+                    about_sources ? "Add `source`." : "Add `copy`, or `source` and `join`.");
+  }
+  if (!rule.each.empty() && !rule.each.has_wildcard()) {
+    throw bad_input(fmt::format("`each: {}` has no wildcard.", rule.each.text()),
+                    fmt::format("Write {0}[*] for a list, or {0}.* for a map.", rule.each.text()));
+  }
+}
+
+void add_write(Rule& rule, const Path& copy_path) {
+  if (copy_path.has_wildcard()) {
+    throw bad_input(fmt::format("The copy {} has a wildcard.", copy_path.text()), "Move the list to `each`.");
+  }
+  const Path path = rule.each / copy_path;
+  for (const Path& earlier : rule.writes) {
+    if (!earlier.overlaps(path)) continue;
+    throw bad_input(fmt::format("It writes both {} and {}.", earlier.text(), path.text()), "Keep one of them.");
+  }
+  for (const Touch& touch : rule.holder->touch) {
+    if (!rule.repair || !touch.path.overlaps(path)) continue;
+    throw bad_input(fmt::format("It writes {}, which {} also touches.", path.text(), rule.holder->name),
+                    "Keep one of them.");
+  }
+  rule.writes.push_back(path);
+}
+
+}  // namespace
+
+bool runs_over_list(const Expr& aggregate) {
+  return std::ranges::any_of(aggregate.args, [](const Expr& arg) {
+    return !arg.is_aggregate() && (arg.path.has_wildcard() || runs_over_list(arg));
+  });
+}
+
+void analyse_entity(Entity& entity) {
+  std::size_t capture_count = 0;
+  for (const Match& match : entity.match) {
+    check_wildcards(Expr::at(match.path));
+    add_once(entity.reads, match.path);
+    for (const Pattern::Capture& capture : match.pattern.captures()) add_once(entity.captures, capture.name);
+    capture_count += match.pattern.captures().size();
+  }
+  if (capture_count > max_captures) {
+    throw bad_input(fmt::format("It has more than {} captures.", max_captures), "Capture only what the rules use.");
+  }
+  for (const Touch& touch : entity.touch) check_wildcards(Expr::at(touch.path));
+  add_stored_reads(entity.reads, entity, entity.where);
+}
+
+void analyse_rule(Rule& rule) {
+  check_shape(rule);
+  add_holder_reads(rule, rule.where);
+  if (rule.source != nullptr) {
+    add_stored_reads(rule.source_reads, *rule.source, rule.source_where);
+    for (const Join& join : rule.joins) {
+      add_holder_reads(rule, join.holder);
+      add_stored_reads(rule.source_reads, *rule.source, join.source);
+    }
+    rule.source_selectors = rule.source_reads;
+    for (const Path& path : rule.source->reads) add_once(rule.source_selectors, path);
+    rule.aggregates =
+        std::ranges::any_of(rule.copies, [](const Copy& copy) { return any_node(copy.value, joins_many); });
+  }
+  for (Copy& copy : rule.copies) {
+    check_wildcards(copy.value);
+    copy.from_terms = rule.source == nullptr ? copy.value : extract_terms(rule, copy.value);
+    add_holder_reads(rule, copy.from_terms);
+    add_write(rule, copy.path);
+  }
+}
+
+}  // namespace prejoin

@@ -1,0 +1,33 @@
+#include "rules/blocked.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "value/size.h"
+
+namespace prejoin {
+
+bool is_index_key(const TableSchema& table, const Path& path) {
+  return path.is_attribute() &&
+         std::ranges::any_of(table.indexes, [&](const IndexSchema& index) { return index.key.has(path.root()); });
+}
+
+std::string why_blocked(const TableSchema& table, ItemView before, const Path& path, ValueView value, ItemView after,
+                        Seconds now) {
+  if (table.key.has(path.root())) return fmt::format("{} is part of the primary key", path.root());
+  const bool in_list = path.steps.back().kind == Step::Kind::index;
+  if (!after) return fmt::format("the parent {} {} is missing", in_list ? "list" : "map", path.parent().text());
+  if (in_list && !value) return "removing a list element would shift those after it";
+  if (in_list && value_at(after, path) != value) return fmt::format("the list {} is too short", path.parent().text());
+  if (path.is_attribute() && path.root() == table.ttl_attribute && value.is(Type::number) && value.to_double() <= now) {
+    return "the TTL is in the past, so the item would expire";
+  }
+  // DynamoDB's size is at most twice ours, and each local index can add as much again.
+  const std::size_t copies = 1 + std::ranges::count(table.indexes, false, &IndexSchema::global);
+  if (after.bytes().size() * 2 * copies <= max_item_bytes && !is_index_key(table, path)) return "";
+  const std::string refusal = table.refusal(after);
+  return refusal.empty() || refusal == table.refusal(before) ? "" : refusal;
+}
+
+}  // namespace prejoin

@@ -1,0 +1,17 @@
+#pragma once
+#include <string>
+
+#include "base/job.h"
+#include "value/path.h"
+#include "value/schema.h"
+
+namespace prejoin {
+
+[[nodiscard]] bool is_index_key(const TableSchema& table, const Path& path);
+
+// Why writing `value` at `path` cannot or must not be done; empty if it can.
+// `after` is with_value_at(before, path, value).
+[[nodiscard]] std::string why_blocked(const TableSchema& table, ItemView before, const Path& path, ValueView value,
+                                      ItemView after, Seconds now);
+
+}  // namespace prejoin

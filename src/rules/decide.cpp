@@ -1,0 +1,277 @@
+#include "rules/decide.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "rules/blocked.h"
+
+namespace prejoin {
+namespace {
+
+constexpr std::string_view zero_bytes = "N0";
+
+// Whether the expression aggregates lists of the holder's own, and they are all empty.
+bool runs_over_nothing(const Expr& expr, const Scope& scope) {
+  bool aggregates = false;
+  bool has_elements = false;
+  expr.walk([&](const Expr& node) {
+    const auto wildcard = std::ranges::find_if(node.path.steps, &Step::is_wildcard);
+    if (wildcard == node.path.steps.end()) return;
+    aggregates = true;
+    const Expr list{.op = node.op, .path = node.path.prefix(wildcard - node.path.steps.begin())};
+    has_elements = has_elements || scope.look_up(list).count() > 0;
+  });
+  return aggregates && !has_elements;
+}
+
+// What one rule would have at a path that another rule may write too.
+struct Want {
+  const Rule* rule;
+  Path path;
+  Value value;
+  const Rule* opponent = nullptr;
+};
+
+bool contradicts(const Want& outer, const Want& inner) {
+  const auto depth = std::ssize(outer.path.steps);
+  if (outer.rule == inner.rule || depth > std::ssize(inner.path.steps) || !outer.path.overlaps(inner.path))
+    return false;
+  return value_at(outer.value, {{inner.path.steps.begin() + depth, inner.path.steps.end()}}) != inner.value.view();
+}
+
+}  // namespace
+
+class Decider::Work {
+ public:
+  explicit Work(const RuledTable& table) : table_(&table) {}
+
+  Verdict decide(ItemView item, SourceLookup& sources, const DecideOptions& options) {
+    sources_ = &sources;
+    options_ = &options;
+    contested_.clear();
+    tallies_ = options.tallies;
+    run_rules(item);
+    if (find_contested()) {
+      tallies_ = {};
+      run_rules(item);
+    }
+    return std::move(verdict_);
+  }
+
+ private:
+  // One rule on one item or element.
+  struct Subject {
+    const Rule& rule;
+    const Path& element;
+    Scope scope;
+    std::string_view summary{};
+    std::uint64_t sources = 0;
+  };
+
+  void run_rules(ItemView stored) {
+    verdict_ = {};
+    wants_.clear();
+    item_ = stored;
+    const Entity* tried = nullptr;
+    bool fits = false;
+    for (const Rule* rule : table_->holder_rules) {
+      if (rule->stage >= options_->below_stage) continue;
+      if (!options_->enabled.empty() && options_->enabled[rule->index] == 0) continue;
+      if (changed_) {
+        snapshot_ = verdict_.settled;
+        item_ = snapshot_ ? snapshot_.view() : stored;
+        changed_ = false;
+        tried = nullptr;
+      }
+      if (std::exchange(tried, rule->holder) != rule->holder) fits = member_.fits(*rule->holder, item_);
+      if (fits) run_rule(*rule);
+    }
+    changed_ = false;
+  }
+
+  void run_rule(const Rule& rule) {
+    ref_.clear();
+    try {
+      member_.for_each_holder(rule, [&](const Path& element, const Scope& scope) { judge({rule, element, scope}); });
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::bad_input) throw;
+      report({rule, Path(), {}}, Kind::invalid, "where: " + error.cause());
+    }
+  }
+
+  void judge(Subject subject) {
+    const Rule& rule = subject.rule;
+    RuleTally unused;
+    RuleTally& tally = tallies_.empty() ? unused : tallies_[rule.index];
+    ++tally.holders;
+    if (rule.source != nullptr && !pair(subject, tally)) return;
+    read_terms(rule, subject.summary, terms_, faults_);
+    subject.scope.terms = terms_;
+    bool orphaned = false;
+    for (const Copy& copy : rule.copies) orphaned = !check_copy(subject, copy) || orphaned;
+    if (orphaned) report_orphan(subject, rule.source == nullptr ? "the list is empty" : "");
+  }
+
+  // Finds the sources. False if that leaves nothing to compare the copies with.
+  bool pair(Subject& subject, RuleTally& tally) {
+    const Rule& rule = subject.rule;
+    try {
+      write_ref(rule, Side::holder, subject.scope, ref_);
+    } catch (const Error& error) {
+      ref_.clear();
+      report(subject, Kind::invalid, error.cause());
+      return false;
+    }
+    if (!ref_.empty()) {
+      const std::optional<std::string_view> summary = sources_->find(rule, ValueView::from_bytes(ref_));
+      if (!summary) return verdict_.complete = false;
+      subject.summary = *summary;
+      subject.sources = source_count(*summary);
+      ++tally.references;
+      tally.paired += subject.sources > 0 ? 1 : 0;
+      if (subject.sources == 1 || rule.aggregates) return true;
+    }
+    if (subject.sources > 1) {
+      report(subject, Kind::ambiguous, fmt::format("{} {} items fit", subject.sources, rule.source->name));
+      return false;
+    }
+    bool orphaned = !ref_.empty() && (rule.orphans != Rule::Orphans::remove || rule.copies.empty());
+    for (const Copy& copy : rule.copies) orphaned = !drop_unbacked(subject, copy) || orphaned;
+    if (orphaned) report_orphan(subject, ref_.empty() ? "it holds a copy but no reference" : "");
+    return false;
+  }
+
+  // False if the copy is there with no source behind it, and stays.
+  bool drop_unbacked(const Subject& subject, const Copy& copy) {
+    const ValueView found = value_at(subject.scope.subject, copy.path);
+    if (subject.rule.orphans != Rule::Orphans::remove) return !found;
+    compare_copy(subject, copy, found, {});
+    return true;
+  }
+
+  bool check_copy(const Subject& subject, const Copy& copy) {
+    const ValueView found = value_at(subject.scope.subject, copy.path);
+    Value computed;
+    ValueView expected;
+    try {
+      throw_term_fault(copy.from_terms);
+      if (!copy.from_terms.is_leaf()) computed = evaluate(copy.from_terms, subject.scope);
+      expected = copy.from_terms.is_leaf() ? subject.scope.look_up(copy.from_terms) : computed.view();
+    } catch (const Error& error) {
+      Finding& finding = report(subject, Kind::invalid, error.cause());
+      finding.path = subject.element / copy.path;
+      finding.found = Value(found);
+      return true;
+    }
+    const bool unusable_as_key = expected.is(Type::null) ||
+                                 ((expected.is(Type::string) || expected.is(Type::binary)) && expected.text().empty());
+    if (unusable_as_key && subject.element.empty() && is_index_key(*table_->schema, copy.path)) expected = {};
+    if (found != expected && (!expected || (!found && expected.bytes() == zero_bytes))) {
+      const bool no_sources =
+          subject.rule.aggregates ? subject.sources == 0 : runs_over_nothing(copy.from_terms, subject.scope);
+      if (no_sources) return drop_unbacked(subject, copy);
+    }
+    compare_copy(subject, copy, found, expected);
+    return true;
+  }
+
+  void throw_term_fault(const Expr& expr) const {
+    if (expr.op == Op::term && !faults_[expr.position].empty())
+      throw bad_input(std::string(faults_[expr.position]), "");
+    for (const Expr& arg : expr.args) throw_term_fault(arg);
+  }
+
+  void compare_copy(const Subject& subject, const Copy& copy, ValueView found, ValueView expected) {
+    if (subject.rule.has_rivals && !uncontested(subject, subject.element / copy.path, found, expected)) return;
+    if (found == expected) return;
+    Finding& finding = report(subject, !found ? Kind::missing : !expected ? Kind::extra : Kind::stale, "");
+    finding.path = subject.element / copy.path;
+    finding.found = Value(found);
+    finding.expected = Value(expected);
+    if (!subject.rule.repair) {
+      finding.reason = "the rule has repair: false";
+      return;
+    }
+    const ItemView before = verdict_.settled ? verdict_.settled.view() : item_;
+    Item after = with_value_at(before, finding.path, expected);
+    finding.reason = why_blocked(*table_->schema, before, finding.path, expected, after, options_->now);
+    finding.repairable = finding.reason.empty();
+    if (finding.repairable && options_->permit) finding.repairable = options_->permit(finding);
+    if (!finding.repairable) return;
+    verdict_.settled = std::move(after);
+    changed_ = true;
+  }
+
+  // Of two rules that disagree, the first reports it and neither writes.
+  bool uncontested(const Subject& subject, Path path, ValueView found, ValueView expected) {
+    const auto contest = std::ranges::find_if(
+        contested_, [&](const Want& want) { return want.rule == &subject.rule && want.path == path; });
+    if (contest == contested_.end()) {
+      wants_.push_back({&subject.rule, std::move(path), Value(expected)});
+      return true;
+    }
+    if (subject.rule.index < contest->opponent->index) {
+      Finding& finding =
+          report(subject, Kind::ambiguous, fmt::format("rule {} wants another value", contest->opponent->name));
+      finding.path = std::move(path);
+      finding.found = Value(found);
+    }
+    return false;
+  }
+
+  bool find_contested() {
+    for (const Want& want : wants_) {
+      const auto other = std::ranges::find_if(
+          wants_, [&](const Want& each) { return contradicts(want, each) || contradicts(each, want); });
+      if (other != wants_.end()) contested_.push_back({want.rule, want.path, {}, other->rule});
+    }
+    return !contested_.empty();
+  }
+
+  void report_orphan(const Subject& subject, std::string_view reason) {
+    if (subject.rule.orphans == Rule::Orphans::keep) return;
+    report(subject, Kind::orphan,
+           reason.empty() ? fmt::format("no {} fits", subject.rule.source->name) : std::string(reason));
+  }
+
+  Finding& report(const Subject& subject, Kind kind, std::string reason) {
+    return verdict_.findings.emplace_back(Finding{
+        .rule = &subject.rule,
+        .kind = kind,
+        .path = subject.element,
+        .element = subject.element,
+        .ref = Ref::from_bytes(ref_),
+        .source = subject.sources == 1 ? Key(source_key(subject.summary)) : Key(),
+        .sources = subject.sources,
+        .reason = std::move(reason),
+    });
+  }
+
+  const RuledTable* table_;
+  SourceLookup* sources_ = nullptr;
+  const DecideOptions* options_ = nullptr;
+  std::span<RuleTally> tallies_;
+  Verdict verdict_;
+  ItemView item_;  // as the current rule sees it
+  Item snapshot_;  // behind item_ once an earlier rule has changed something
+  bool changed_ = false;
+  Member member_;
+  std::string ref_;
+  std::vector<ValueView> terms_;
+  std::vector<std::string_view> faults_;
+  std::vector<Want> wants_;
+  std::vector<Want> contested_;
+};
+
+Decider::Decider(const RuledTable& table) : work_(std::make_unique<Work>(table)) {}
+Decider::Decider(Decider&&) noexcept = default;
+Decider& Decider::operator=(Decider&&) noexcept = default;
+Decider::~Decider() = default;
+
+Verdict Decider::decide(ItemView item, SourceLookup& sources, const DecideOptions& options) {
+  return work_->decide(item, sources, options);
+}
+
+}  // namespace prejoin

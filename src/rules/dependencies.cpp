@@ -1,0 +1,205 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/error.h"
+#include "rules/analysis.h"
+
+namespace prejoin {
+namespace {
+
+bool any_overlaps(const std::vector<Path>& paths, const Path& path) {
+  return std::ranges::any_of(paths, [&](const Path& each) { return each.overlaps(path); });
+}
+
+// The entity's patterns, and its `where` tests of the form path = literal.
+std::vector<Match> distinguishing_tests(const Entity& entity) {
+  std::vector<Match> tests = entity.match;
+  for (const Expr& test : entity.where.conjuncts()) {
+    std::string text;
+    if (test.op == Op::equal && test.args[0].op == Op::path && append_text_form(text, test.args[1].literal) &&
+        !text.contains("${")) {
+      tests.push_back({test.args[0].path, Pattern(text)});
+    }
+  }
+  return tests;
+}
+
+bool includes(const Entity& outer, const Entity& inner) {
+  return outer.table == inner.table && (outer.where.always() || outer.where == inner.where) &&
+         std::ranges::all_of(outer.match, [&](const Match& wide) {
+           return std::ranges::any_of(inner.match, [&](const Match& narrow) {
+             return wide.path == narrow.path && wide.pattern.prefix() == narrow.pattern.prefix() &&
+                    std::ranges::equal(wide.pattern.captures(), narrow.pattern.captures(), {}, &Pattern::Capture::until,
+                                       &Pattern::Capture::until);
+           });
+         });
+}
+
+// A written path that passes the test. Every write also moves the entity's `touch` paths.
+template <typename Test>
+std::optional<Path> written_path(const Rule& rule, Test test) {
+  if (!rule.repair || rule.writes.empty()) return std::nullopt;
+  for (const Path& path : rule.writes) {
+    if (test(path)) return path;
+  }
+  for (const Touch& touch : rule.holder->touch) {
+    if (test(touch.path)) return touch.path;
+  }
+  return std::nullopt;
+}
+
+bool may_feed(const Rule& earlier, const Entity* entity, const Rule& later, bool (*reads)(const Rule&, const Path&)) {
+  return entity != nullptr && written_path(earlier, [&](const Path& path) { return reads(later, path); }) &&
+         may_overlap(*earlier.holder, *entity);
+}
+
+// The path through which `earlier` feeds `later` beyond doubt. Entities that merely might overlap do not count, nor do
+// key patterns, since a copy into the primary key is reported and never written.
+std::optional<Path> sure_link(const Rule& earlier, const Rule& later) {
+  const auto through = [&](const Entity* entity, const std::vector<Path>& reads) -> std::optional<Path> {
+    if (entity == nullptr || !(includes(*entity, *earlier.holder) || includes(*earlier.holder, *entity))) return {};
+    return written_path(earlier, [&](const Path& path) {
+      bool in_where = false;
+      entity->where.walk([&](const Expr& node) { in_where |= node.op == Op::path && node.path.overlaps(path); });
+      return in_where || any_overlaps(reads, path);
+    });
+  };
+  const std::optional<Path> on_holder = through(later.holder, later.holder_reads);
+  return on_holder ? on_holder : through(later.source, later.source_reads);
+}
+
+// For each rule, those that it waits for.
+class Graph {
+ public:
+  explicit Graph(std::size_t size) : before_(size) {}
+
+  void add(std::size_t earlier, std::size_t later) { before_[later].push_back(earlier); }
+
+  [[nodiscard]] bool waits_for(std::size_t rule, std::size_t other) const {
+    std::vector<char> seen(before_.size());
+    std::vector<std::size_t> order;
+    visit(rule, seen, order);
+    return seen[other] != 0;
+  }
+
+  [[nodiscard]] std::vector<std::size_t> sorted() const {
+    std::vector<char> seen(before_.size());
+    std::vector<std::size_t> order;
+    for (std::size_t rule = 0; rule < before_.size(); ++rule) visit(rule, seen, order);
+    return order;
+  }
+
+ private:
+  void visit(std::size_t rule, std::vector<char>& seen, std::vector<std::size_t>& order) const {
+    if (seen[rule] != 0) return;
+    seen[rule] = 1;
+    for (const std::size_t earlier : before_[rule]) visit(earlier, seen, order);
+    order.push_back(rule);
+  }
+
+  std::vector<std::vector<std::size_t>> before_;
+};
+
+Error cycle_error(const Rule& earlier, const Rule& later, const Path& path) {
+  if (&earlier == &later) {
+    return bad_input(
+               fmt::format("Rule {} is a cycle: it reads {}, which its own repair changes.", later.name, path.text()),
+               "Derive the copy from another attribute. If one copy builds on another, give each its own rule.")
+        .at(later.place);
+  }
+  return bad_input(
+             fmt::format("Rules {0} and {1} form a cycle: {1} reads {2}, which {0} changes, and {0} depends on {1}.",
+                         earlier.name, later.name, path.text()),
+             "Decide which side is the truth, and remove the other rule or give it `repair: false`.")
+      .at(later.place);
+}
+
+void check_rivals(Rule& a, Rule& b) {
+  if (!a.repair || !b.repair) return;
+  for (const Path& path : a.writes) {
+    const auto other = std::ranges::find_if(b.writes, [&](const Path& each) { return each.overlaps(path); });
+    if (other == b.writes.end() || !may_overlap(*a.holder, *b.holder)) continue;
+    if (a.holder == b.holder) {
+      throw bad_input(fmt::format("Rules {} and {} write overlapping paths of {}: {} and {}.", a.name, b.name,
+                                  a.holder->name, path.text(), other->text()),
+                      "Let one rule own the attribute.")
+          .at(b.place);
+    }
+    a.has_rivals = b.has_rivals = true;
+  }
+}
+
+}  // namespace
+
+bool may_overlap(const Entity& a, const Entity& b) {
+  if (&a == &b || a.table != b.table) return &a == &b;
+  const std::vector<Match> others = distinguishing_tests(b);
+  for (const Match& test : distinguishing_tests(a)) {
+    for (const Match& other : others) {
+      if (test.path == other.path && !test.pattern.may_overlap(other.pattern)) return false;
+    }
+  }
+  return true;
+}
+
+bool reads_on_holder(const Rule& rule, const Path& path) {
+  const bool replaces_elements = path.steps.size() <= rule.each.steps.size() && path.overlaps(rule.each);
+  const auto replaces_parent = [&](const Path& copy) {
+    return path.steps.size() < copy.steps.size() && path.overlaps(copy);
+  };
+  return replaces_elements || any_overlaps(rule.holder_reads, path) || any_overlaps(rule.holder->reads, path) ||
+         std::ranges::any_of(rule.writes, replaces_parent);
+}
+
+bool reads_on_source(const Rule& rule, const Path& path) {
+  return rule.source != nullptr &&
+         (path.empty() || any_overlaps(rule.source_reads, path) || any_overlaps(rule.source->reads, path));
+}
+
+bool feeds_holder(const Rule& earlier, const Rule& later) {
+  return earlier.index < later.index && may_feed(earlier, later.holder, later, reads_on_holder);
+}
+
+bool feeds_source(const Rule& earlier, const Rule& later) {
+  return earlier.index < later.index && may_feed(earlier, later.source, later, reads_on_source);
+}
+
+void order_rules(std::vector<Rule>& rules) {
+  Graph graph(rules.size());
+  for (std::size_t later = 0; later < rules.size(); ++later) {
+    for (std::size_t earlier = 0; earlier < later; ++earlier) check_rivals(rules[earlier], rules[later]);
+  }
+  for (std::size_t later = 0; later < rules.size(); ++later) {
+    for (std::size_t earlier = 0; earlier < rules.size(); ++earlier) {
+      const std::optional<Path> link = sure_link(rules[earlier], rules[later]);
+      if (!link) continue;
+      if (graph.waits_for(earlier, later)) throw cycle_error(rules[earlier], rules[later], *link);
+      graph.add(earlier, later);
+    }
+  }
+  // A doubtful link orders the rules too, unless it would close a cycle.
+  for (std::size_t later = 0; later < rules.size(); ++later) {
+    const Rule& rule = rules[later];
+    for (std::size_t earlier = 0; earlier < rules.size(); ++earlier) {
+      const bool linked = may_feed(rules[earlier], rule.holder, rule, reads_on_holder) ||
+                          may_feed(rules[earlier], rule.source, rule, reads_on_source);
+      if (linked && !graph.waits_for(earlier, later)) graph.add(earlier, later);
+    }
+  }
+
+  std::vector<Rule> ordered;
+  for (const std::size_t position : graph.sorted()) {
+    Rule rule = std::move(rules[position]);
+    rule.index = ordered.size();
+    for (const Rule& earlier : ordered) {
+      if (feeds_holder(earlier, rule)) rule.stage = std::max(rule.stage, earlier.stage);
+      if (feeds_source(earlier, rule)) rule.stage = std::max(rule.stage, earlier.stage + 1);
+    }
+    ordered.push_back(std::move(rule));
+  }
+  rules = std::move(ordered);
+}
+
+}  // namespace prejoin

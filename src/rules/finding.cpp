@@ -1,0 +1,35 @@
+#include "rules/finding.h"
+
+#include <algorithm>
+#include <array>
+
+#include "value/json.h"
+
+namespace prejoin {
+namespace {
+
+constexpr std::array<std::string_view, 8> kind_names{"stale",     "missing", "extra",     "orphan",
+                                                     "ambiguous", "invalid", "unindexed", "edit"};
+
+}  // namespace
+
+std::string_view kind_name(Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
+
+std::optional<Kind> kind_named(std::string_view name) {
+  const auto* found = std::ranges::find(kind_names, name);
+  return found == kind_names.end() ? std::nullopt : std::optional(static_cast<Kind>(found - kind_names.begin()));
+}
+
+void write_finding_fields(JsonWriter& json, std::string_view table, ItemView key, const Finding& finding) {
+  if (finding.rule != nullptr) json.field("rule", finding.rule->name);
+  json.field("kind", kind_name(finding.kind)).field("table", table);
+  write_item(json.key("key"), key);
+  if (!finding.path.empty()) json.field("path", finding.path.text());
+  if (finding.found) write_typed(json.key("found"), finding.found);
+  if (finding.expected) write_typed(json.key("expected"), finding.expected);
+  if (finding.source) write_item(json.key("source"), finding.source);
+  if (finding.ref) write_plain(json.key("ref"), finding.ref);
+  if (!finding.reason.empty()) json.field("reason", finding.reason);
+}
+
+}  // namespace prejoin

@@ -1,0 +1,48 @@
+#include "rules/pattern.h"
+
+#include <fmt/format.h>
+
+#include "expr/parser.h"
+
+namespace prejoin {
+
+Pattern::Pattern(std::string_view text) : text_(text) {
+  for (const Expr& part : parse_template(text).args) {
+    if (part.op == Op::literal) {
+      append_text_form(captures_.empty() ? prefix_ : captures_.back().until, part.literal);
+    } else if (part.op != Op::path || !part.path.is_attribute()) {
+      throw bad_input(fmt::format("The pattern {} holds an expression.", text),
+                      "A pattern can only capture, as in USER#${userId}. Use functions in `join` or `where`.");
+    } else if (!captures_.empty() && captures_.back().until.empty()) {
+      throw bad_input(fmt::format("The pattern {} has two captures with nothing between them.", text),
+                      "Put the separator between them, or capture both under one name.");
+    } else {
+      captures_.push_back({part.path.root(), ""});
+    }
+  }
+}
+
+bool Pattern::match(std::string_view text, std::string_view* captured) const {
+  if (!text.starts_with(prefix_)) return false;
+  text.remove_prefix(prefix_.size());
+  for (const Capture& capture : captures_) {
+    const bool last = &capture == &captures_.back();
+    if (last && !text.ends_with(capture.until)) return false;
+    const std::size_t length = last ? text.size() - capture.until.size() : text.find(capture.until);
+    if (length == 0 || length == std::string_view::npos) return false;
+    *captured++ = text.substr(0, length);
+    text.remove_prefix(length + capture.until.size());
+  }
+  return text.empty();
+}
+
+bool Pattern::may_overlap(const Pattern& other) const {
+  if (captures_.empty()) return other.match(prefix_, std::vector<std::string_view>(other.captures_.size()).data());
+  if (other.captures_.empty()) return other.may_overlap(*this);
+  const std::string& suffix = captures_.back().until;
+  const std::string& other_suffix = other.captures_.back().until;
+  return (prefix_.starts_with(other.prefix_) || other.prefix_.starts_with(prefix_)) &&
+         (suffix.ends_with(other_suffix) || other_suffix.ends_with(suffix));
+}
+
+}  // namespace prejoin

@@ -1,0 +1,195 @@
+#include "rules/sources.h"
+
+#include <algorithm>
+
+#include "expr/fold.h"
+#include "value/number.h"
+
+// A summary is packed strings: the count, the least key, and the four parts of a Fold for each term.
+namespace prejoin {
+namespace {
+
+void append_count(Summary& out, std::uint64_t count) {
+  out.push_back('\0');
+  for (; count != 0; count >>= 8, ++out.front()) out.push_back(static_cast<char>(count));
+}
+
+std::uint64_t take_count(std::string_view& rest) {
+  const std::string_view bytes = packing::take(rest);
+  std::uint64_t count = 0;
+  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) count = count << 8 | static_cast<unsigned char>(*byte);
+  return count;
+}
+
+void append_fold(Summary& out, const Fold& fold) {
+  for (const std::string* part : {&fold.value.bytes(), &fold.rank.bytes(), &fold.tie.bytes(), &fold.fault}) {
+    packing::append(out, *part);
+  }
+}
+
+Fold take_fold(std::string_view& rest) {
+  const auto next = [&] { return Value(ValueView::from_bytes(packing::take(rest))); };
+  return {.value = next(), .rank = next(), .tie = next(), .fault = std::string(packing::take(rest))};
+}
+
+Value key_in_order(const KeySchema& key, ItemView item) {
+  std::vector<Value> parts;
+  for (const auto* part : {&key.partition, &key.sort}) {
+    for (const KeyAttribute& attribute : *part) parts.emplace_back(item[attribute.name]);
+  }
+  return Value::list(parts);
+}
+
+// Appends an S; false for no value.
+bool append_join_value(std::string& out, const Expr& expr, const Scope& scope) {
+  out.push_back(static_cast<char>(Type::string));
+  const auto append = [&](const Expr& part) {
+    const Value computed = part.is_leaf() ? Value() : evaluate(part, scope);
+    const ValueView value = part.is_leaf() ? scope.look_up(part) : computed.view();
+    if (value.absent_or_null()) return false;
+    if (append_text_form(out, value)) return true;
+    throw bad_input("a value of type " + std::string(type_name(value.type())) + " cannot be joined on",
+                    "Join on text or a number.");
+  };
+  return expr.op == Op::concat ? std::ranges::all_of(expr.args, append) : append(expr);
+}
+
+bool append_ref(const Rule& rule, Side side, const Scope& scope, std::string& out) {
+  const auto side_of = [&](const Join& join) -> const Expr& {
+    return side == Side::holder ? join.holder : join.source;
+  };
+  if (rule.joins.size() == 1) return append_join_value(out, side_of(rule.joins.front()), scope);
+  out.push_back(static_cast<char>(Type::list));
+  for (const Join& join : rule.joins) {
+    std::string part;
+    if (!append_join_value(part, side_of(join), scope)) return false;
+    packing::append(out, part);
+  }
+  return !rule.joins.empty();
+}
+
+Ref ref_of(const Rule& rule, Side side, const Scope& scope) {
+  std::string bytes;
+  write_ref(rule, side, scope, bytes);
+  return Ref::from_bytes(std::move(bytes));
+}
+
+}  // namespace
+
+void write_ref(const Rule& rule, Side side, const Scope& scope, std::string& out) {
+  out.clear();
+  try {
+    const bool excluded = side == Side::source && !rule.source_where.always() && !holds(rule.source_where, scope);
+    if (excluded || !append_ref(rule, side, scope, out)) out.clear();
+  } catch (const Error&) {
+    if (side == Side::holder) throw;
+    out.clear();
+  }
+}
+
+Ref holder_ref(const Rule& rule, const Scope& holder) { return ref_of(rule, Side::holder, holder); }
+Ref source_ref(const Rule& rule, const Scope& source) { return ref_of(rule, Side::source, source); }
+
+std::vector<Ref> holder_refs(const Rule& rule, ItemView item) {
+  std::vector<Ref> refs;
+  Member member;
+  if (!member.fits(*rule.holder, item)) return refs;
+  member.for_each_holder(rule, [&](const Path&, const Scope& holder) {
+    try {
+      if (Ref ref = holder_ref(rule, holder)) refs.push_back(std::move(ref));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): no reference; the decision reports it as invalid
+    }
+  });
+  std::ranges::sort(refs);
+  refs.erase(std::unique(refs.begin(), refs.end()), refs.end());
+  return refs;
+}
+
+void summarize(const Rule& rule, const KeySchema& key, const Scope& source, Summary& out) {
+  out.clear();
+  append_count(out, 1);
+  packing::append(out, (rule.aggregates ? Key() : key.key_of(source.subject)).bytes());
+  for (const Expr& term : rule.terms) {
+    if (term.is_leaf()) {
+      packing::append(out, source.look_up(term).bytes());
+      out.append(3, '\0');
+    } else if (rule.aggregates) {
+      append_fold(out, Fold::of(term, source, term.op == Op::latest ? key_in_order(key, source.subject) : Value()));
+    } else {
+      append_fold(out, Fold::of_value(term, source));
+    }
+  }
+}
+
+void merge_summary(const Rule& rule, Summary& into, std::string_view other) {
+  if (into.empty() || other.empty()) {
+    into += other;
+    return;
+  }
+  thread_local Summary merged;
+  merged.clear();
+  std::string_view mine = into;
+  append_count(merged, take_count(mine) + take_count(other));
+  const std::string_view my_body = mine;
+  const std::string_view other_body = other;
+  const bool mine_is_least = packing::take(mine) <= packing::take(other);
+  if (rule.aggregates) {
+    packing::append(merged, "");
+    for (const Expr& term : rule.terms) {
+      Fold fold = take_fold(mine);
+      fold.merge(term.op, take_fold(other));
+      append_fold(merged, fold);
+    }
+  } else {
+    merged += mine_is_least ? my_body : other_body;
+  }
+  into = merged;
+}
+
+std::uint64_t source_count(std::string_view summary) { return take_count(summary); }
+
+ItemView source_key(std::string_view summary) {
+  packing::take(summary);
+  return ItemView::from_bytes(packing::take(summary));
+}
+
+void read_terms(const Rule& rule, std::string_view summary, std::vector<ValueView>& terms,
+                std::vector<std::string_view>& faults) {
+  terms.clear();
+  faults.clear();
+  packing::take(summary);
+  packing::take(summary);
+  for (const Expr& term : rule.terms) {
+    ValueView value = ValueView::from_bytes(packing::take(summary));
+    packing::take(summary);
+    packing::take(summary);
+    std::string_view fault = packing::take(summary);
+    if (rule.aggregates && (term.op == Op::count || term.op == Op::sum)) {
+      if (!value) value = ValueView::from_bytes("N0");
+      if (term.op == Op::sum && !decimal::is_valid(value.text())) fault = "the sum is too wide for a DynamoDB number";
+    }
+    terms.push_back(value);
+    faults.push_back(fault);
+  }
+}
+
+std::vector<RuleRef> disturbed_refs(const RuledTable& table, ItemView before, ItemView after) {
+  std::vector<RuleRef> disturbed;
+  Member member;
+  for (const Rule* rule : table.source_rules) {
+    const auto contribution = [&](ItemView item) {
+      std::pair<Ref, Summary> given;
+      if (member.fits(*rule->source, item)) given.first = source_ref(*rule, member.scope());
+      if (given.first) summarize(*rule, table.schema->key, member.scope(), given.second);
+      return given;
+    };
+    const auto was = contribution(before);
+    const auto is = contribution(after);
+    if (was == is) continue;
+    if (was.first) disturbed.push_back({rule, was.first});
+    if (is.first && is.first != was.first) disturbed.push_back({rule, is.first});
+  }
+  return disturbed;
+}
+
+}  // namespace prejoin
