@@ -35,7 +35,8 @@ std::string aws_host(const AwsConfig& config, Api api) {
   const bool dual_stack = config.enabled("use_dualstack_endpoint");
   // GovCloud's ordinary hosts are its FIPS hosts.
   const bool fips = config.enabled("use_fips_endpoint") && (dual_stack || !region.starts_with("us-gov-"));
-  const std::string_view streams = dual_stack ? "streams-" : "streams.";
+  const std::string_view streams =
+      dual_stack && partition.domain.starts_with("amazonaws.com") ? "streams-" : "streams.";
   return fmt::format("{}dynamodb{}.{}.{}", api == Api::streams ? streams : "", fips ? "-fips" : "", region,
                      dual_stack ? partition.dual_stack_domain : partition.domain);
 }
