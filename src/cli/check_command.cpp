@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "app/check.h"
+#include "app/iam.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+namespace prejoin::cli {
+namespace {
+
+struct CheckFlags {
+  bool iam = false;
+  std::string policy;
+};
+
+TextTable::Cell route_cell(const std::optional<Route>& route) {
+  if (!route) return {"-", Style::dim};
+  return {route->text(), route->kind == Route::Kind::scan ? Style::yellow : Style::green};
+}
+
+void print_check_report(const CheckReport& report) {
+  TextTable tables({{"Table"}, {"Key"}, {"Indexes"}});
+  for (const TableSchema* table : report.tables) {
+    std::vector<std::string> indexes;
+    indexes.reserve(table->indexes.size());
+    for (const IndexSchema& index : table->indexes)
+      indexes.push_back(fmt::format("{} ({})", index.name, fmt::join(index.key.names(), ", ")));
+    tables.add_row({{table->name == table->alias ? table->name : fmt::format("{} ({})", table->alias, table->name)},
+                    {fmt::to_string(fmt::join(table->key.names(), ", "))},
+                    {indexes.empty() ? "none" : fmt::to_string(fmt::join(indexes, ", "))}});
+  }
+  TextTable rules({{"Rule"}, {"Holder"}, {"Source"}, {"Finds sources by"}, {"Finds holders by"}, {""}});
+  for (const RuleAccess& access : report.rules) {
+    const Rule& rule = *access.rule;
+    rules.add_row({{rule.name},
+                   {rule.holder_name},
+                   rule.source == nullptr ? TextTable::Cell{"itself", Style::dim} : TextTable::Cell{rule.source_name},
+                   route_cell(access.to_sources),
+                   route_cell(access.to_holders),
+                   {rule.repair && !rule.writes.empty() ? "" : "reports only", Style::dim}});
+  }
+  print(tables.render() + '\n' + rules.render() + '\n');
+  for (const std::string& advice : report.advice) print_line(wrapped(printable(advice), 0, terminal_width()) + '\n');
+  print_line(fmt::format("{} checked against the keys and indexes. `prejoin audit` checks the items.",
+                         count_of(report.rules.size(), "rule")));
+}
+
+Exit run_check(const CheckFlags& flags, Invocation& invocation) {
+  Workspace workspace(invocation.workspace);
+  std::string text;
+  JsonWriter json(text);
+  if (!flags.policy.empty()) {
+    text = iam_policies(workspace, invocation.job).at(flags.policy);
+  } else if (flags.iam) {
+    json.begin_object();
+    for (const auto& [name, policy] : iam_policies(workspace, invocation.job)) json.key(name).raw(policy);
+    json.end_object();
+  } else if (invocation.format == Format::json) {
+    write_check_report(json, check_rules(workspace, invocation.job));
+  } else {
+    print_check_report(check_rules(workspace, invocation.job));
+    return Exit::done;
+  }
+  print_line(indent_json(text));
+  return Exit::done;
+}
+
+Command check_command() {
+  auto flags = std::make_shared<CheckFlags>();
+  return {
+      .name = "check",
+      .summary = "Check the rules against the tables, and show Get, Query or Scan for each",
+      .details =
+          "Reads the tables' keys and indexes, and no items. A rule that shows Scan still works, but each repair reads "
+          "the whole table.",
+      .examples = {"prejoin check", "prejoin check --iam --for audit > audit-policy.json"},
+      .options = {{"--iam", "Print the least IAM policies in place of the report", &flags->iam},
+                  {"--for", "Print this one policy alone", &flags->policy, "JOB", {"audit", "apply", "edit", "watch"}}},
+      .formats = {Format::table, Format::json},
+      .run = [flags](Invocation& invocation) { return run_check(*flags, invocation); },
+  };
+}
+
+const Registration check_registration(check_command);
+
+}  // namespace
+}  // namespace prejoin::cli
