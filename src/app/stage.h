@@ -7,9 +7,11 @@
 namespace prejoin {
 
 struct StageOptions {
-  std::string path;                  // the plan to write
-  std::string statements{};          // an edit, with its fan-out; empty to repair drift
-  std::vector<std::string> rules{};  // repair the drift of these alone; none means all
+  std::string path;                     // the plan to write
+  std::string statements{};             // an edit, with its fan-out; empty to repair drift
+  std::vector<std::string> rules{};     // repair the drift of these alone; none means all
+  bool resume = false;                  // go on with an interrupted scan
+  std::vector<std::string> partials{};  // files to merge, instead of scanning
 };
 
 // Dollars, at most, for the scans that staging takes. Reads no items.

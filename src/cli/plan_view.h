@@ -1,10 +1,9 @@
 #pragma once
 #include <cstdint>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "cli/command.h"
+#include "cli/command_line.h"
 #include "plan/plan.h"
 
 namespace prejoin::cli {
@@ -20,8 +19,5 @@ void print_items(const Plan& plan, const ChangeFilter& filter);
 void print_foot(const Plan& plan, const WorkspaceOptions& options);
 // All that a command says of the plan that it has just written, as a table or as JSON.
 void print_staged(const Invocation& invocation, const std::string& path);
-
-// A command line that a shell takes as it stands, with the flags that lead to the same data.
-[[nodiscard]] std::string command_line(std::vector<std::string> words, const WorkspaceOptions& options = {});
 
 }  // namespace prejoin::cli

@@ -1,0 +1,75 @@
+#include "app/plan_run.h"
+
+#include <fmt/format.h>
+
+#include "app/optional_json.h"
+#include "app/plan_report.h"
+
+namespace prejoin {
+namespace {
+
+// Said before any request, since the missing flag would otherwise show as missing credentials or a missing table.
+void refuse_local_plan_on_aws(const Plan& plan, const WorkspaceOptions& workspace, const ApplyOptions& options) {
+  const Target& made_for = plan.info().made_for.target;
+  if (made_for.kind != Target::Kind::local || !workspace.local.empty() || !workspace.from.empty() || options.retarget)
+    return;
+  throw Error(
+      ErrorCode::refused,
+      fmt::format("This plan is for {}, not for DynamoDB. Nothing was written.", place_text(plan.info().made_for)),
+      fmt::format("Add --local {}, or --retarget if you do mean DynamoDB.", made_for.location));
+}
+
+}  // namespace
+
+PlanRun::PlanRun(Workspace& workspace, Plan& plan, Direction direction, ApplyOptions options, const Job& job)
+    : plan_(&plan), direction_(direction), options_(options) {
+  refuse_local_plan_on_aws(plan, workspace.options(), options_);
+  options_.settle = workspace.options().settle;
+  store_ = &workspace.store();
+  catalog_ = workspace.catalog_for(*plan.rules());
+  preview_.destination = check_destination(plan, *catalog_, options_, job);
+  plan.view(preview_.destination);
+
+  for (const auto& [alias, name] : preview_.destination.tables) {
+    const TableSchema& table = catalog_->table(alias, job);
+    preview_.tables.push_back({name, store_->point_in_time_recovery(table, job), table.replica_regions});
+  }
+  WorkspaceOptions priced = workspace.options();
+  if (!preview_.destination.target.region.empty()) priced.region = preview_.destination.target.region;
+  preview_.cost = price_plan(plan, priced);
+  const auto& states = preview_.cost.totals.states;
+  preview_.changes = direction == Direction::apply ? count_in(states, {State::pending, State::sending})
+                                                   : count_in(states, {State::sending, State::applied, State::undoing});
+}
+
+ApplyResult PlanRun::run(const Job& job) {
+  return (direction_ == Direction::apply ? apply : undo)(*plan_, *store_, *catalog_, options_, job);
+}
+
+void write_run_preview(JsonWriter& json, const RunPreview& preview) {
+  json.begin_object().key("destination").raw(preview.destination.json());
+  json.field("place", place_text(preview.destination)).key("tables").begin_array();
+  for (const RunPreview::Table& table : preview.tables) {
+    field_or_null(json.begin_object().field("name", table.name), "point_in_time_recovery",
+                  table.point_in_time_recovery);
+    json.key("replica_regions").begin_array();
+    for (const std::string& region : table.replica_regions) json.value(region);
+    json.end_array().end_object();
+  }
+  write_plan_cost(json.end_array().field("changes", preview.changes).key("cost"), preview.cost);
+  json.end_object();
+}
+
+void write_run_result_fields(JsonWriter& json, const ApplyResult& result) {
+  json.field("complete", result.complete()).field("stopped", result.stopped).field("writes", result.writes);
+  json.field("followed", result.followed).field("left", result.left);
+  write_states(json.key("states"), result.totals.states);
+  json.field("straggler_count", result.straggler_count).key("stragglers").begin_array();
+  for (const Straggler& straggler : result.stragglers) {
+    write_finding_fields(json.begin_object(), straggler.table, straggler.key, straggler.finding);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+}  // namespace prejoin

@@ -1,0 +1,94 @@
+#include "app/stage.h"
+
+#include <algorithm>
+
+#include "access/join_route.h"
+#include "app/audit.h"
+#include "base/error.h"
+#include "cost/prices.h"
+#include "cost/units.h"
+#include "expr/statement.h"
+#include "plan/edit.h"
+#include "plan/plan_writer.h"
+#include "rules/load.h"
+
+namespace prejoin {
+namespace {
+
+// The tables that an edit and its fan-out must scan for lack of an index, once for each scan.
+std::vector<std::string> tables_scanned_by(const Statement& statement, const Dataset& data, const Job& job) {
+  const Entity* entity = data.rules().find_entity(statement.target);
+  const std::string& table = entity == nullptr ? statement.target : entity->table;
+  std::vector<std::string> scanned;
+  if (statement.kind != Statement::Kind::insert &&
+      choose_route(data.catalog().keyed_table(table, job), statement.where, {.entity = entity}).kind ==
+          Route::Kind::scan) {
+    scanned.push_back(table);
+  }
+
+  std::vector<const Rule*> disturbed;
+  for (const Rule& rule : data.rules().rules()) {
+    if (rule.source == nullptr || !rule.repair) continue;
+    const auto edits = [&](const Entity& side, auto reads) {
+      return side.table == table && (entity == nullptr || may_overlap(*entity, side)) &&
+             (statement.kind != Statement::Kind::update ||
+              std::ranges::any_of(statement.actions, [&](const Action& action) { return reads(rule, action.path); }));
+    };
+    const bool source_moves =
+        edits(*rule.source, reads_on_source) ||
+        std::ranges::any_of(disturbed, [&](const Rule* earlier) { return feeds_source(*earlier, rule); });
+    if (!source_moves && !edits(*rule.holder, reads_on_holder)) continue;
+    disturbed.push_back(&rule);
+    if (source_moves && join_route(data, rule, Side::holder).kind == Route::Kind::scan)
+      scanned.push_back(rule.holder->table);
+    if (join_route(data, rule, Side::source).kind == Route::Kind::scan) scanned.push_back(rule.source->table);
+  }
+  return scanned;
+}
+
+Dataset dataset_for_edits(Workspace& workspace, const Job& job) {
+  static const std::shared_ptr<const Rules> no_rules = parse_rules("rules: {}", "no rules");
+  return workspace.rules_if_any() ? workspace.dataset(job) : Dataset(*no_rules, workspace.catalog(), job);
+}
+
+}  // namespace
+
+double staging_cost(Workspace& workspace, const StageOptions& options, const Job& job) {
+  if (options.statements.empty()) {
+    return audit_cost(workspace, {.rules = options.rules, .resume = options.resume, .partials = options.partials}, job);
+  }
+  const std::vector<Statement> statements = parse_statements(options.statements);
+  const Dataset data = dataset_for_edits(workspace, job);
+  const Target target = data.reader().target();
+  if (target.kind != Target::Kind::dynamodb) return 0;
+  const Prices prices(workspace.options().prices);
+  double dollars = 0;
+  for (const Statement& statement : statements) {
+    for (const std::string& alias : tables_scanned_by(statement, data, job)) {
+      const TableSchema& table = data.catalog().table(alias, job);
+      dollars += prices.dollars_at_most(target.region, table.infrequent_access, read_units(table.size_bytes, true), 0);
+    }
+  }
+  return dollars;
+}
+
+void stage_plan(Workspace& workspace, const StageOptions& options, const Job& job) {
+  if (!options.statements.empty()) {
+    if (!options.rules.empty() || options.resume) {
+      throw bad_input("--rule and --resume are for a plan that repairs drift, and this one has a statement.",
+                      "Leave them out. `prejoin reject --rule NAME` drops a rule's changes from any plan.");
+    }
+    if (!workspace.rules_if_any()) job.progress().note("There is no prejoin.yaml, so no copy follows this edit.");
+    plan_edits(options.path, dataset_for_edits(workspace, job), options.statements, job);
+    return;
+  }
+  const Dataset& data = workspace.dataset(job);
+  AuditOptions reading = audit_options(workspace, options.rules, options.resume);
+  reading.whole_items = true;
+  reading.partials = options.partials;
+  PlanWriter writer(options.path, data, "", job);
+  audit(data, reading, [&](const Drifted& item) { writer.add(item); }, job);
+  writer.finish();
+}
+
+}  // namespace prejoin
