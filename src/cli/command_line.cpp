@@ -9,7 +9,6 @@
 #include "cli/terminal.h"
 
 namespace prejoin::cli {
-namespace {
 
 std::string shell_word(const std::string& word) {
   const auto is_plain = [](char character) {
@@ -20,8 +19,6 @@ std::string shell_word(const std::string& word) {
   if (word.contains('\'') && word.find_first_of("\"$`\\!") == std::string::npos) return '"' + word + '"';
   return single_quoted(word);
 }
-
-}  // namespace
 
 std::string single_quoted(std::string_view word) {
   std::string quoted = "'";

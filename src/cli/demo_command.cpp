@@ -1,0 +1,135 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "app/demo.h"
+#include "base/file.h"
+#include "cli/arguments.h"
+#include "cli/command_line.h"
+#include "cli/terminal.h"
+
+namespace prejoin::cli {
+namespace {
+
+struct DemoFlags {
+  std::string keep;
+  bool no_story = false;
+};
+
+// Runs the real commands in the demo's folder, so that they read as a user would type them.
+class Story {
+ public:
+  Story(const std::string& folder, Job& job) : job_(&job) { std::filesystem::current_path(folder); }
+  Story(const Story&) = delete;
+  Story& operator=(const Story&) = delete;
+  ~Story() {
+    std::error_code gone;
+    std::filesystem::current_path(home_, gone);
+  }
+
+  void scene(std::string_view title, std::string_view narration) {
+    print_line(fmt::format("{}{}", scenes_ == 0 ? "" : "\n\n",
+                           styled(fmt::format("{}. {}", scenes_ + 1, title), Style::bold)));
+    print_line(wrapped(narration, 0, std::min<std::size_t>(terminal_width(), 100)));
+    ++scenes_;
+  }
+
+  void run(std::vector<std::string> words, Exit expected = Exit::done) const {
+    words.insert(words.end(), {"--local", "blog.db"});
+    const std::string line = command_line(words);
+    print_line("\n" + styled("$ " + line, Style::cyan));
+    const Exit status = run_command_line(std::move(words), *job_);
+    job_->check_stop();
+    if (status != expected) {
+      throw Error(ErrorCode::unavailable,
+                  fmt::format("`{}` exited {}, which the demo did not expect.", line, static_cast<int>(status)),
+                  "This is a fault in prejoin. Please report it, with the output above.");
+    }
+  }
+
+ private:
+  std::filesystem::path home_ = std::filesystem::current_path();
+  Job* job_;
+  int scenes_ = 0;
+};
+
+// The lines of the first rule.
+std::string_view first_demo_rule() {
+  const std::string_view rules = demo_rules().substr(demo_rules().find("  post-author:"));
+  return rules.substr(0, rules.find("\n\n"));
+}
+
+void tell_story(Job& job) {
+  const TempFolder folder;
+  create_demo(folder.path(), job);
+  Story story(folder.path(), job);
+
+  story.scene("Declare the copies",
+              "A blog keeps its users, posts and comments in one table. Each post carries its author's name, so that a "
+              "page takes one read. This is one of the five rules in prejoin.yaml:");
+  print_line(fmt::format("\n{}", first_demo_rule()));
+
+  story.scene("Find the drift",
+              "Jonas changed his name, two comments were deleted and one was moderated. The copies did not follow.");
+  story.run({"audit"}, Exit::work_left);
+
+  story.scene("Repair it",
+              "A plan is a diff with a price. Applying it checks each change against the live data first.");
+  story.run({"plan", "-o", "fix.plan"});
+  story.run({"apply", "fix.plan", "--yes"});
+
+  story.scene("Rename a user", "Edit the truth, and every copy joins the plan. The index finds them, with no scan.");
+  story.run({"plan", "-o", "rename.plan", "UPDATE user SET name = 'Mara V.' WHERE userId = '12'"});
+  story.run({"apply", "rename.plan", "--yes"});
+
+  story.scene("Check again", "With no drift left, audit exits 0.");
+  story.run({"audit"});
+}
+
+void print_what_to_try(const std::string& kept) {
+  print_line(styled("Try next", Style::bold));
+  const auto suggest = [](const std::string& command, std::string_view purpose) {
+    print_line(fmt::format("  {}  {}", styled(fmt::format("{:<42}", command), Style::cyan),
+                           styled(fmt::format("# {}", purpose), Style::dim)));
+  };
+  if (kept.empty()) {
+    suggest("prejoin demo --ui", "this blog in the browser");
+    suggest("prejoin demo --keep blog --no-story", "keep it, to try commands on");
+    suggest("prejoin discover > prejoin.yaml", "draft rules for your own tables");
+    return;
+  }
+  if (kept != ".") suggest("cd " + shell_word(kept), "the blog, with its drift");
+  suggest("prejoin audit --local blog.db", "find the stale copies");
+  suggest("prejoin plan -o fix.plan --local blog.db", "stage their repair");
+  suggest("prejoin show fix.plan --items", "review it item by item");
+  suggest("prejoin ui --local blog.db", "the same in the browser");
+}
+
+Exit run_demo(const DemoFlags& flags, Invocation& invocation) {
+  if (!flags.keep.empty()) create_demo(flags.keep, invocation.job);
+  if (!flags.no_story) {
+    tell_story(invocation.job);
+    print("\n\n");
+  }
+  print_what_to_try(flags.keep);
+  return Exit::done;
+}
+
+Command demo_command() {
+  auto flags = std::make_shared<DemoFlags>();
+  return {
+      .name = "demo",
+      .summary = "See the whole story on a throw-away local store, with no AWS account",
+      .details = "Runs the real commands on a small blog whose copies have drifted.",
+      .examples = {"prejoin demo", "prejoin demo --keep blog --no-story", "prejoin demo --ui"},
+      .options = {{"--keep", "Leave blog.db, with its drift, and prejoin.yaml in this folder", &flags->keep, "DIR"},
+                  {"--no-story", "Skip the story", &flags->no_story}},
+      .uses_data = false,
+      .run = [flags](Invocation& invocation) { return run_demo(*flags, invocation); },
+  };
+}
+
+const Registration demo_registration(demo_command);
+
+}  // namespace
+}  // namespace prejoin::cli
