@@ -321,8 +321,7 @@ class SimulatedStore::SimulatedStream : public Stream {
     std::vector<Shard> listed;
     for (const std::size_t at : store_->dice_->order(table_->shards.size())) {
       const ShardLog& log = table_->shards[at];
-      const bool aged_out = log.finished && log.trimmed > 0 && log.trimmed == log.records.size();
-      if (!aged_out && root_.value_or(log.root) == log.root) listed.push_back(log.shard);
+      if (!aged_out(log) && root_.value_or(log.root) == log.root) listed.push_back(log.shard);
     }
     return listed;
   }
@@ -336,6 +335,10 @@ class SimulatedStore::SimulatedStream : public Stream {
   [[nodiscard]] Seconds retention() const override { return 24 * 3600; }
 
  private:
+  static bool aged_out(const ShardLog& log) {
+    return log.finished && log.trimmed > 0 && log.trimmed == log.records.size();
+  }
+
   ShardPage read_shard(ShardPosition& position, const Job& job) {
     job.check_stop();
     store_->start_request();
@@ -345,7 +348,7 @@ class SimulatedStore::SimulatedStream : public Stream {
         *std::ranges::find(table_->shards, position.shard, [](const ShardLog& each) { return each.shard.id; });
     const auto last_read = std::ranges::find(log.records, position.after, &StreamRecord::sequence);
     const std::size_t next = position.after.empty() ? log.trimmed : last_read - log.records.begin() + 1;
-    if (next < log.trimmed) return {.state = ShardPage::State::trimmed};
+    if (next < log.trimmed || aged_out(log)) return {.state = ShardPage::State::trimmed};
 
     const std::size_t left = log.records.size() - next;
     const std::size_t end = next + (left == 0 || dice.chance(0.5) ? left : 1 + dice.below(left));
