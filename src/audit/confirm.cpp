@@ -27,7 +27,9 @@ class Confirmation {
         job_(&job),
         room_bytes_(scope.memory_bytes / 4) {
     for (const Rule& rule : scope.data->rules().rules()) {
-      if (enabled[rule.index] != 0 && scans_for_sources(*scope.data, rule)) scanning_rules_.push_back(&rule);
+      // An earlier link of a chain can move sources from one reference to another, where no index would find them.
+      const bool may_scan = scans_for_sources(*scope.data, rule) || (rule.source != nullptr && rule.stage > 0);
+      if (enabled[rule.index] != 0 && may_scan) scanning_rules_.push_back(&rule);
     }
   }
 

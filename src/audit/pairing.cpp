@@ -35,6 +35,7 @@ class alignas(64) Pairing::Worker : public SourceLookup {
 
   Census census;
   Member member;
+  std::string ref;
   Summary summary;
   std::vector<Decider> deciders;          // by table
   std::vector<std::uint64_t> items_read;  // by table
@@ -76,9 +77,15 @@ void Pairing::take(const SavedPage& page, std::size_t worker) {
 bool Pairing::take_item(const AuditedTable& table, ItemView item, std::size_t worker) {
   Worker& own = *workers_[worker];
   bool belongs = false;
+  bool nearly = false;
   on_item(table, item, [&] {
     for (const Entity* entity : table.entities) {
-      if (!own.member.fits(*entity, item)) continue;
+      if (!own.member.fits(*entity, item)) {
+        if (entity->where.always() || !own.member.fits_patterns(*entity, item)) continue;
+        nearly = true;
+        own.census.observe_outsider(*entity, item);
+        continue;
+      }
       belongs = true;
       own.census.observe_member(*entity, item);
       for (const Rule* rule : table.source_rules) {
@@ -87,18 +94,19 @@ bool Pairing::take_item(const AuditedTable& table, ItemView item, std::size_t wo
     }
   });
   if (belongs) spools_[table.index].add(item, worker);
-  return belongs;
+  return belongs || nearly;
 }
 
 // The source is the item that the worker's `member` last fitted.
 void Pairing::fold(const AuditedTable& table, const Rule& rule, Worker& worker) {
   const Scope source = worker.member.scope();
-  const Ref ref = source_ref(rule, source);
+  write_ref(rule, Side::source, source, worker.ref);
+  const ValueView ref = ValueView::from_bytes(worker.ref);
   if (!ref) return;
   summarize(rule, table.schema().key, source, worker.summary);
   indexes_[rule.stage].fold(rule, ref, worker.summary);
   Seen& seen = worker.sources[rule.index];
-  if (seen.count++ == 0) seen.example = ref;
+  if (seen.count++ == 0) seen.example = Ref(ref);
 }
 
 void Pairing::settle() {

@@ -27,7 +27,7 @@ class Pairing {
   Pairing(const AuditScope& scope, const Job& job);
   ~Pairing();
 
-  // Appends the items that belong to an entity to `members`, packed, if that is not null.
+  // Appends the items that fit an entity's patterns to `members`, packed, if that is not null.
   void take(const AuditedTable& table, const Page& page, std::string* members);
   void take(const SavedPage& page, std::size_t worker);
   // After the last take(): folds the sources of chained rules, link by link, as the earlier links would leave them.

@@ -92,8 +92,8 @@ PartialSummary write_partial(const Dataset& data, const AuditOptions& options, c
       std::string members;
       std::uint64_t count = 0;
       for (const ItemView item : page.items) {
-        const auto fits = [&](const Entity* entity) { return member.fits(*entity, item); };
-        if (!on_item(table, item, [&] { return std::ranges::any_of(table.entities, fits); })) continue;
+        const auto fits = [&](const Entity* entity) { return member.fits_patterns(*entity, item); };
+        if (std::ranges::none_of(table.entities, fits)) continue;
         packing::append(members, item.bytes());
         ++count;
       }

@@ -27,7 +27,7 @@ struct SavedPage {
   std::size_t table = 0;  // AuditedTable::index
   std::uint64_t items_read = 0;
   ScanCursor cursor{};
-  std::string_view members{};  // packed items: those of the page that belong to an entity
+  std::string_view members{};  // packed items: those of the page that fit an entity's patterns
 };
 
 class ScanWriter {

@@ -14,17 +14,6 @@ namespace {
 // A spool is written once and read in order, which a file does as quickly as memory.
 constexpr std::uint64_t most_spool_bytes = 8 << 20;
 
-Projection with_vouched_index_keys(const AuditedTable& table) {
-  if (!table.ruled->projection) return std::nullopt;
-  std::vector<std::string> names = *table.ruled->projection;
-  const auto add_keys = [&](const std::string& index_name) {
-    if (const IndexSchema* index = table.schema().find_index(index_name)) names.append_range(index->key.names());
-  };
-  for (const Rule* rule : table.holder_rules) add_keys(rule->via);
-  for (const Rule* rule : table.source_rules) add_keys(rule->source_via);
-  return projection_of(std::move(names));
-}
-
 }  // namespace
 
 Key AuditedTable::key_of(ItemView item) const {
@@ -51,7 +40,7 @@ AuditScope::AuditScope(const Dataset& dataset, const AuditOptions& options)
     for (const Rule* rule : ruled.holder_rules) add(rule, rule->holder, table.holder_rules);
     for (const Rule* rule : ruled.source_rules) add(rule, rule->source, table.source_rules);
     if (table.entities.empty()) continue;
-    if (!whole_items || table.holder_rules.empty()) table.projection = with_vouched_index_keys(table);
+    if (!whole_items || table.holder_rules.empty()) table.projection = ruled.projection;
     tables.push_back(std::move(table));
   }
 }
