@@ -54,7 +54,7 @@ std::string as_folder(const std::string& place) { return place.ends_with('/') ? 
 
 }  // namespace
 
-Shard parse_shard(std::string_view text) {
+ScanShard parse_shard(std::string_view text) {
   const std::size_t slash = std::min(text.find('/'), text.size());
   const std::string index_text =
       text.starts_with("auto/") ? scheduled_shard_index() : std::string(text.substr(0, slash));

@@ -11,10 +11,10 @@
 namespace prejoin {
 
 // "3/16", or "auto/16" for the index that AWS Batch or Kubernetes has put in the environment.
-[[nodiscard]] Shard parse_shard(std::string_view text);
+[[nodiscard]] ScanShard parse_shard(std::string_view text);
 
 struct ShardRequest {
-  Shard shard;
+  ScanShard shard;
   std::string output;  // a folder, or s3://bucket/prefix
   std::vector<std::string> rules{};
   bool for_plan = false;

@@ -11,7 +11,7 @@
 namespace prejoin {
 namespace {
 
-void scan_table(Pairing& pairing, const AuditedTable& table, Checkpoint& checkpoint, const Job& job) {
+void scan_table(Pairing& pairing, const AuditedTable& table, ScanCheckpoint& checkpoint, const Job& job) {
   const Scan request{.read = {.projection = table.projection}, .resume = checkpoint.cursors(table)};
   if (!request.resume.empty() && std::ranges::all_of(request.resume, &ScanCursor::finished)) return;
   job.progress().begin("Reading " + table.schema().alias, table.schema().item_count);
@@ -91,7 +91,7 @@ void report_table(Pairing& pairing, const AuditedTable& table, WorkerTallies& ta
   confirm(scope, table, suspects, enabled, &pairing, confirmed, job);
 }
 
-AuditSummary run_audit_phases(const AuditScope& scope, const AuditOptions& options, Checkpoint& checkpoint,
+AuditSummary run_audit_phases(const AuditScope& scope, const AuditOptions& options, ScanCheckpoint& checkpoint,
                               const DriftSink& sink, const Job& job) {
   Pairing pairing(scope, job);
   AuditSummary summary;
@@ -124,7 +124,7 @@ AuditSummary run_audit_phases(const AuditScope& scope, const AuditOptions& optio
 
 AuditSummary audit(const Dataset& data, const AuditOptions& options, const DriftSink& sink, const Job& job) {
   const AuditScope scope(data, options);
-  Checkpoint checkpoint(job);
+  ScanCheckpoint checkpoint(job);
   try {
     AuditSummary summary = run_audit_phases(scope, options, checkpoint, sink, job);
     checkpoint.remove();

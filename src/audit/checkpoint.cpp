@@ -26,7 +26,7 @@ void remove_expired_checkpoints(const std::string& folder) {
 
 }  // namespace
 
-void Checkpoint::claim(const std::string& folder, const Value& subject) {
+void ScanCheckpoint::claim(const std::string& folder, const Value& subject) {
   std::error_code ignored;  // opening the file reports it
   std::filesystem::create_directories(folder, ignored);
   remove_expired_checkpoints(folder);
@@ -35,7 +35,7 @@ void Checkpoint::claim(const std::string& folder, const Value& subject) {
   lock_.emplace(path_, Error(ErrorCode::refused, "The same audit is running already.", "Wait for it to end."));
 }
 
-void Checkpoint::start(const std::string& folder, const AuditScope& scope) {
+void ScanCheckpoint::start(const std::string& folder, const AuditScope& scope) {
   const Value subject = scan_subject(scope);
   try {
     claim(folder, subject);
@@ -46,7 +46,7 @@ void Checkpoint::start(const std::string& folder, const AuditScope& scope) {
   }
 }
 
-void Checkpoint::resume(const std::string& folder, Pairing& pairing) {
+void ScanCheckpoint::resume(const std::string& folder, Pairing& pairing) {
   const Value subject = scan_subject(pairing.scope());
   claim(folder, subject);
   std::optional<ScanReader> saved;
@@ -74,12 +74,12 @@ void Checkpoint::resume(const std::string& folder, Pairing& pairing) {
   saving_ = true;
 }
 
-std::vector<ScanCursor> Checkpoint::cursors(const AuditedTable& table) const {
+std::vector<ScanCursor> ScanCheckpoint::cursors(const AuditedTable& table) const {
   const auto found = cursors_.find(table.index);
   return found == cursors_.end() ? std::vector<ScanCursor>() : found->second;
 }
 
-void Checkpoint::save(const SavedPage& page) {
+void ScanCheckpoint::save(const SavedPage& page) {
   try {
     writer_->add(page);
     items_ += page.items_read;
@@ -89,13 +89,13 @@ void Checkpoint::save(const SavedPage& page) {
 }
 
 // A file that lacks a page must not be resumed from.
-void Checkpoint::give_up(const Error& error) {
+void ScanCheckpoint::give_up(const Error& error) {
   if (lock_) unlink(path_.c_str());
   items_ = 0;
   job_->progress().note(error.cause() + " If this audit is interrupted, it cannot be resumed.");
 }
 
-void Checkpoint::keep() {
+void ScanCheckpoint::keep() {
   if (items_ == 0 || (writer_ && !saving_)) {
     remove();
     return;
@@ -105,7 +105,7 @@ void Checkpoint::keep() {
                   count_of(items_, "item"), path_));
 }
 
-void Checkpoint::remove() {
+void ScanCheckpoint::remove() {
   if (lock_) unlink(path_.c_str());
   lock_.reset();
 }

@@ -15,10 +15,10 @@ constexpr Seconds saved_scan_lifetime = 24 * 3600;
 
 // What a live scan has read so far, in a file that is named after the rules and the tables and so fits no other audit.
 // It is a precaution: an audit that cannot keep one says so and goes on.
-class Checkpoint {
+class ScanCheckpoint {
  public:
   // Keeps nothing. The job must outlive it.
-  explicit Checkpoint(const Job& job) : job_(&job), began_(job.clock().now()) {}
+  explicit ScanCheckpoint(const Job& job) : job_(&job), began_(job.clock().now()) {}
 
   // Starts afresh in this folder.
   void start(const std::string& folder, const AuditScope& scope);

@@ -73,7 +73,7 @@ Seconds check_partials(const AuditScope& scope, std::span<const std::string> pat
 
 }  // namespace
 
-PartialSummary write_partial(const Dataset& data, const AuditOptions& options, const Shard& shard,
+PartialSummary write_partial(const Dataset& data, const AuditOptions& options, const ScanShard& shard,
                              const std::string& path, const Job& job) {
   const AuditScope scope(data, options);
   ScanWriter writer(path,

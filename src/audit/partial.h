@@ -11,7 +11,7 @@ namespace prejoin {
 
 class Pairing;
 
-struct Shard {
+struct ScanShard {
   std::size_t index = 0;
   std::size_t count = 1;
   std::string run{};  // the same for the shards of one audit, where a scheduler tells
@@ -23,7 +23,7 @@ struct PartialSummary {
 };
 
 // Writes straight to the path; a file that it leaves unfinished is refused by the merge.
-PartialSummary write_partial(const Dataset& data, const AuditOptions& options, const Shard& shard,
+PartialSummary write_partial(const Dataset& data, const AuditOptions& options, const ScanShard& shard,
                              const std::string& path, const Job& job);
 
 // Feeds the pairing, and returns when the earliest shard began. Throws Error unless the files are whole, and are every
