@@ -7,6 +7,7 @@
 #include <aws/io/channel_bootstrap.h>
 #include <aws/io/event_loop.h>
 #include <aws/io/socket.h>
+#include <aws/io/stream.h>
 #include <aws/io/tls_channel_handler.h>
 #include <fmt/format.h>
 
@@ -16,6 +17,7 @@
 
 #include "base/parallel.h"
 #include "store/dynamodb/crt.h"
+#include "value/packing.h"
 
 namespace prejoin::dynamodb {
 namespace {
@@ -47,9 +49,8 @@ aws_client_bootstrap* shared_bootstrap() {
 // How to check one host's certificate; nothing for plain HTTP.
 class TlsSettings {
  public:
-  TlsSettings(const Endpoint& host, const AwsConfig& config) {
+  TlsSettings(const Endpoint& host, const std::string& ca_file) {
     if (!host.tls) return;
-    const std::string ca_file = config.ca_file();
     aws_tls_ctx_options context_options;
     aws_tls_ctx_options_init_default_client(&context_options, crt_allocator());
     const CrtPointer<aws_tls_ctx_options, aws_tls_ctx_options_clean_up> cleanup(&context_options);
@@ -80,7 +81,7 @@ class TlsSettings {
 // One request on its way. It owns itself until its reply is complete.
 struct HttpExchange {
   aws_http_connection_manager* manager;
-  HttpRequest request;
+  OutgoingRequest request;
   HttpReply* reply;
   std::move_only_function<void()> done;
   aws_http_connection* connection = nullptr;
@@ -95,27 +96,19 @@ void finish_exchange(HttpExchange* finished, int error) {
   exchange->done();
 }
 
-template <typename Number>
-Number header_number(const aws_http_header& header) {
-  const std::string_view text = view_of(header.value);
-  Number number = 0;
-  std::from_chars(text.begin(), text.end(), number);
-  return number;
-}
-
 int on_reply_headers(aws_http_stream* /*stream*/, aws_http_header_block /*block*/, const aws_http_header* headers,
                      std::size_t count, void* exchange) {
   HttpReply& reply = *static_cast<HttpExchange*>(exchange)->reply;
   for (const aws_http_header& header : std::span(headers, count)) {
-    if (aws_byte_cursor_eq_c_str_ignore_case(&header.name, "content-length")) {
-      reply.body.reserve(std::min(header_number<std::size_t>(header), max_reply_bytes) + reply_padding);
-    } else if (aws_byte_cursor_eq_c_str_ignore_case(&header.name, "x-amz-crc32")) {
-      reply.crc32 = header_number<std::uint32_t>(header);
-    } else if (aws_byte_cursor_eq_c_str_ignore_case(&header.name, "date")) {
-      reply.date = view_of(header.value);
+    const std::string_view value = view_of(header.value);
+    packing::append(reply.headers, view_of(header.name));
+    packing::append(reply.headers, value);
+    if (std::size_t length = 0; aws_byte_cursor_eq_c_str_ignore_case(&header.name, "content-length")) {
+      std::from_chars(value.begin(), value.end(), length);
+      reply.body.reserve(std::min(length, max_reply_bytes) + reply_padding);
     }
   }
-  return AWS_OP_SUCCESS;
+  return reply.headers.size() > max_reply_bytes ? aws_raise_error(AWS_ERROR_HTTP_PROTOCOL_ERROR) : AWS_OP_SUCCESS;
 }
 
 int on_reply_body(aws_http_stream* /*stream*/, const aws_byte_cursor* data, void* exchange) {
@@ -139,7 +132,7 @@ void on_connection(aws_http_connection* connection, int error, void* user_data) 
   exchange->connection = connection;
   if (connection == nullptr) return finish_exchange(exchange, error);
   const aws_http_make_request_options options{.self_size = sizeof options,
-                                              .request = exchange->request.get(),
+                                              .request = exchange->request.message(),
                                               .user_data = exchange,
                                               .on_response_headers = on_reply_headers,
                                               .on_response_body = on_reply_body,
@@ -155,13 +148,37 @@ void on_connection(aws_http_connection* connection, int error, void* user_data) 
 
 }  // namespace
 
-void ReleaseHttpRequest::operator()(aws_http_message* message) const { aws_http_message_release(message); }
+OutgoingRequest::OutgoingRequest(std::string_view method, const Endpoint& to, std::string_view path,
+                                 std::string_view body)
+    : message_(aws_http_message_new_request(crt_allocator()), aws_http_message_release) {
+  aws_http_message_set_request_method(message(), cursor_of(method));
+  aws_http_message_set_request_path(message(), cursor_of(path));
+  add_header("Host", to.authority);
+  add_header("Content-Length", std::to_string(body.size()));
+  const aws_byte_cursor bytes = cursor_of(body);
+  const CrtPointer<aws_input_stream, aws_input_stream_release> stream(
+      aws_input_stream_new_from_cursor(crt_allocator(), &bytes));
+  aws_http_message_set_body_stream(message(), stream.get());
+}
 
-HttpPool::HttpPool(Endpoint endpoint, const AwsConfig& config)
-    : endpoint_(std::move(endpoint)), proxy_(proxy_for(endpoint_)) {
-  const TlsSettings tls(endpoint_, config);
+void OutgoingRequest::add_header(std::string_view name, std::string_view value) {
+  aws_http_message_add_header(message(), {.name = cursor_of(name), .value = cursor_of(value)});
+}
+
+std::string_view HttpReply::header(std::string_view name) const {
+  const aws_byte_cursor wanted = cursor_of(name);
+  for (std::string_view rest = headers; !rest.empty();) {
+    const aws_byte_cursor found = cursor_of(packing::take(rest));
+    const std::string_view value = packing::take(rest);
+    if (aws_byte_cursor_eq_ignore_case(&found, &wanted)) return value;
+  }
+  return "";
+}
+
+HttpPool::HttpPool(const HttpRoute& route) : endpoint_(route.endpoint), proxy_(route.proxy) {
+  const TlsSettings tls(endpoint_, route.ca_file);
   const Endpoint proxy = proxy_.value_or(Endpoint{.tls = false});
-  const TlsSettings proxy_tls(proxy, config);
+  const TlsSettings proxy_tls(proxy, route.ca_file);
   const aws_http_proxy_options proxy_options{
       .connection_type = endpoint_.tls ? AWS_HPCT_HTTP_TUNNEL : AWS_HPCT_HTTP_FORWARD,
       .host = cursor_of(proxy.host),
@@ -184,9 +201,9 @@ HttpPool::HttpPool(Endpoint endpoint, const AwsConfig& config)
       .bootstrap = shared_bootstrap(),
       .initial_window_size = SIZE_MAX,
       .socket_options = &socket,
-      .response_first_byte_timeout_ms = silence_timeout_seconds * 1000,
+      .response_first_byte_timeout_ms = route.patient ? 0 : silence_timeout_seconds * 1000,
       .tls_connection_options = tls.get(),
-      .monitoring_options = &stall,
+      .monitoring_options = route.patient ? nullptr : &stall,
       .host = cursor_of(endpoint_.host),
       .port = endpoint_.port,
       .proxy_options = proxy_ ? &proxy_options : nullptr,
@@ -207,14 +224,22 @@ HttpPool::~HttpPool() {
   closed_.wait_for(std::chrono::milliseconds(500));
 }
 
-void HttpPool::send(HttpRequest request, HttpReply& reply, std::move_only_function<void()> done) {
+void HttpPool::send(OutgoingRequest request, HttpReply& reply, std::move_only_function<void()> done) {
   reply.sent = false;
   reply.status = 0;
-  reply.crc32.reset();
-  reply.date.clear();
+  reply.headers.clear();
   reply.body.clear();
   aws_http_connection_manager_acquire_connection(
       manager_, on_connection, new HttpExchange{manager_, std::move(request), &reply, std::move(done)});
+}
+
+HttpReply HttpPool::exchange(OutgoingRequest request) {
+  HttpReply reply;
+  std::promise<void> promise;
+  const std::future<void> replied = promise.get_future();
+  send(std::move(request), reply, [promise = std::move(promise)] mutable { promise.set_value(); });
+  replied.wait();
+  return reply;
 }
 
 Error HttpPool::explain(int network_error) const {

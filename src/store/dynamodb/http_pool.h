@@ -18,29 +18,46 @@ constexpr std::size_t max_connections = 256;
 // Kept free after a reply's body, for simdjson.
 constexpr std::size_t reply_padding = 64;
 
-struct ReleaseHttpRequest {
-  void operator()(aws_http_message* message) const;
+class OutgoingRequest {
+ public:
+  // With the Host and Content-Length headers. The body is not copied.
+  OutgoingRequest(std::string_view method, const Endpoint& to, std::string_view path, std::string_view body);
+  void add_header(std::string_view name, std::string_view value);
+  [[nodiscard]] aws_http_message* message() const { return message_.get(); }
+
+ private:
+  std::unique_ptr<aws_http_message, aws_http_message* (*)(aws_http_message*)> message_;
 };
-using HttpRequest = std::unique_ptr<aws_http_message, ReleaseHttpRequest>;
 
 struct HttpReply {
   int network_error = 0;  // the runtime's code; the rest means nothing unless this is 0
   bool sent = false;      // the server may have seen the request
   int status = 0;
-  std::optional<std::uint32_t> crc32{};
-  std::string date{};
+  std::string headers{};  // packed names and values, so that a reused reply allocates nothing
   std::string body{};
+
+  // In any letter case; empty if it was not sent.
+  [[nodiscard]] std::string_view header(std::string_view name) const;
+};
+
+struct HttpRoute {
+  Endpoint endpoint;
+  std::optional<Endpoint> proxy{};
+  std::string ca_file{};
+  bool patient = false;  // no limit on how long the server may be silent
 };
 
 // Keep-alive HTTP/1.1 connections to one endpoint, opened as they are needed. Thread-safe.
 class HttpPool {
  public:
-  HttpPool(Endpoint endpoint, const AwsConfig& config);
+  explicit HttpPool(const HttpRoute& route);
   ~HttpPool();
 
   // Fills the reply, reusing its memory, and then calls `done` on any thread. The reply and the request's body must
   // last until then, even if the pool does not.
-  void send(HttpRequest request, HttpReply& reply, std::move_only_function<void()> done);
+  void send(OutgoingRequest request, HttpReply& reply, std::move_only_function<void()> done);
+  // The same, waiting for the reply.
+  [[nodiscard]] HttpReply exchange(OutgoingRequest request);
 
   // A network error as the user should hear of it.
   [[nodiscard]] Error explain(int network_error) const;

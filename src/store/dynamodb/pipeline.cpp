@@ -25,7 +25,8 @@ constexpr std::chrono::seconds grace_for_writes{5};
 
 bool checksum_holds(const HttpReply& reply) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(reply.body.data());
-  return !reply.crc32 || *reply.crc32 == aws_checksums_crc32_ex(bytes, reply.body.size(), 0);
+  const std::string_view stated = reply.header("x-amz-crc32");
+  return stated.empty() || stated == std::to_string(aws_checksums_crc32_ex(bytes, reply.body.size(), 0));
 }
 
 }  // namespace
@@ -211,7 +212,7 @@ bool Pipeline::conclude_refusal(Answer& answer) {
       retry_later(answer, call.delays);
       return false;
     case Refusal::Kind::bad_signature:
-      if (!transport_->adopt_server_time(answer.reply.date)) throw error_of(answer);
+      if (!transport_->adopt_server_time(answer.reply.header("date"))) throw error_of(answer);
       break;
     case Refusal::Kind::expired_credentials:
       transport_->credentials().discard(*answer.credentials);

@@ -5,7 +5,6 @@
 #include <aws/auth/signing.h>
 #include <aws/auth/signing_result.h>
 #include <aws/http/request_response.h>
-#include <aws/io/stream.h>
 #include <fmt/format.h>
 
 #include <chrono>
@@ -60,32 +59,25 @@ Transport::Transport(const AwsOptions& options, Api api)
 
 HttpPool& Transport::pool() {
   const std::scoped_lock lock(pool_mutex_);
-  if (!pool_) pool_ = std::make_unique<HttpPool>(endpoint_, config_);
+  if (!pool_) {
+    HttpRoute route{endpoint_, proxy_for(endpoint_)};
+    if (endpoint_.tls || (route.proxy && route.proxy->tls)) route.ca_file = config_.ca_file();
+    pool_ = std::make_unique<HttpPool>(route);
+  }
   return *pool_;
 }
 
-HttpRequest Transport::signed_request(std::string_view operation, std::string_view body,
-                                      const Credentials& credentials) const {
-  HttpRequest request(aws_http_message_new_request(crt_allocator()));
-  const auto add_header = [&](std::string_view name, std::string_view value) {
-    aws_http_message_add_header(request.get(), {.name = cursor_of(name), .value = cursor_of(value)});
-  };
-  aws_http_message_set_request_method(request.get(), cursor_of("POST"));
-  aws_http_message_set_request_path(request.get(), cursor_of(endpoint_.path));
-  add_header("Host", endpoint_.authority);
-  add_header("Content-Type", "application/x-amz-json-1.0");
-  add_header("X-Amz-Target", target_prefix_ + std::string(operation));
-  const aws_byte_cursor bytes = cursor_of(body);
-  const CrtPointer<aws_input_stream, aws_input_stream_release> stream(
-      aws_input_stream_new_from_cursor(crt_allocator(), &bytes));
-  aws_http_message_set_body_stream(request.get(), stream.get());
-  if (!sign_request(request.get(), credentials, region_, wall_time() + clock_skew_)) {
+OutgoingRequest Transport::signed_request(std::string_view operation, std::string_view body,
+                                          const Credentials& credentials) const {
+  OutgoingRequest request("POST", endpoint_, endpoint_.path, body);
+  request.add_header("Content-Type", "application/x-amz-json-1.0");
+  request.add_header("X-Amz-Target", target_prefix_ + std::string(operation));
+  if (!sign_request(request.message(), credentials, region_, wall_time() + clock_skew_)) {
     throw Error(ErrorCode::access_denied,
                 fmt::format("A request could not be signed with the credentials from {}.", credentials.origin),
                 "Check them with `aws sts get-caller-identity`.");
   }
-  add_header("Content-Length", std::to_string(body.size()));
-  add_header("User-Agent", "prejoin/" PREJOIN_VERSION);
+  request.add_header("User-Agent", "prejoin/" PREJOIN_VERSION);
   return request;
 }
 

@@ -26,8 +26,8 @@ class Transport {
   [[nodiscard]] CredentialCache& credentials() { return credentials_; }
   [[nodiscard]] HttpPool& pool();
   // The body must outlive the request.
-  [[nodiscard]] HttpRequest signed_request(std::string_view operation, std::string_view body,
-                                           const Credentials& credentials) const;
+  [[nodiscard]] OutgoingRequest signed_request(std::string_view operation, std::string_view body,
+                                               const Credentials& credentials) const;
   // Signs by the server's time from now on, if this Date header shows that ours is off; false if it does not.
   bool adopt_server_time(std::string_view date);
 
