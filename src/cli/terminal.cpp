@@ -81,6 +81,12 @@ class Screen final : public Progress {
     write_fully(STDERR_FILENO, text);
   }
 
+  void show_status(std::string_view text) {
+    const std::scoped_lock lock(mutex_);
+    phase_.clear();
+    if (draws_bar_) draw_bar(cut_to_width(printable(text), bar_width()));
+  }
+
   [[nodiscard]] bool closed() const { return output_errno_ == EPIPE; }
 
   void begin(std::string_view phase, std::uint64_t total) override {
@@ -120,9 +126,19 @@ class Screen final : public Progress {
     if (phase_.empty() || now < next_report_ || !moved_.exchange(false)) return;
     const PhaseState state{.name = phase_, .done = done_, .total = total_, .elapsed = now - began_};
     next_report_ = now + (draws_bar_ ? between_bars : between_progress_logs);
-    bar_shown_ = draws_bar_;
-    write_fully(STDERR_FILENO, draws_bar_ ? "\r" + progress_bar(state, columns_of(STDERR_FILENO) - 1) + "\x1b[K"
-                                          : progress_sentence(state) + "\n");
+    if (draws_bar_) {
+      draw_bar(progress_bar(state, bar_width()));
+    } else {
+      write_fully(STDERR_FILENO, progress_sentence(state) + "\n");
+    }
+  }
+
+  // The last column would wrap.
+  static std::size_t bar_width() { return columns_of(STDERR_FILENO) - 1; }
+
+  void draw_bar(const std::string& line) {
+    write_fully(STDERR_FILENO, "\r" + line + "\x1b[K");
+    bar_shown_ = true;
   }
 
   void erase_bar() {
@@ -178,6 +194,8 @@ bool output_is_terminal() {
   return terminal;
 }
 
+bool log_is_terminal() { return isatty(STDERR_FILENO) == 1; }
+
 std::size_t terminal_width() { return columns_of(STDOUT_FILENO); }
 
 std::string styled(std::string_view text, Style style) {
@@ -191,6 +209,7 @@ void log_line(std::string_view text) { screen().log(std::string(text) + '\n'); }
 void flush_output() { screen().flush(); }
 bool output_closed() { return screen().closed(); }
 Progress& terminal_progress() { return screen(); }
+void show_status(std::string_view text) { screen().show_status(text); }
 
 void log_error(const Error& error) {
   const std::string label = takes_escapes(STDERR_FILENO) ? with_escapes("error:", Style::red) : "error:";
@@ -200,7 +219,7 @@ void log_error(const Error& error) {
 }
 
 bool confirm(std::string_view question) {
-  if (isatty(STDIN_FILENO) != 1 || isatty(STDERR_FILENO) != 1) {
+  if (isatty(STDIN_FILENO) != 1 || !log_is_terminal()) {
     throw Error(ErrorCode::refused, fmt::format("There is no terminal on which to ask: {}", question),
                 "Add --yes to go ahead without being asked.");
   }

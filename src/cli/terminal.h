@@ -12,6 +12,7 @@ namespace prejoin::cli {
 enum class Style { plain, bold, dim, red, green, yellow, cyan };
 
 [[nodiscard]] bool output_is_terminal();
+[[nodiscard]] bool log_is_terminal();
 [[nodiscard]] std::size_t terminal_width();
 // The columns that printable text takes, and the text cut with an ellipsis to take no more than `width`.
 [[nodiscard]] std::size_t display_width(std::string_view text);
@@ -37,6 +38,8 @@ void flush_output();
 // A bar with rate and time left on a terminal; elsewhere, a line now and then during a long phase.
 // A phase with no name clears it.
 Progress& terminal_progress();
+// One line in the bar's place, until the next output or an empty status. Nothing where there would be no bar.
+void show_status(std::string_view text);
 
 // Asks on the terminal. With no terminal to ask on, throws Error that points to --yes.
 [[nodiscard]] bool confirm(std::string_view question);
