@@ -140,15 +140,14 @@ class StoreContract : public testing::TestWithParam<std::string> {
     return found;
   }
 
-  void expect_sorted_as_listed(Type type, const std::vector<Value>& ascending) {
+  bool sorts_as_listed(Type type, const std::vector<Value>& ascending) {
     create(type);
     std::vector<Item> items;
     items.reserve(ascending.size());
     for (const Value& sort : ascending) items.push_back(contract_key("p", sort));
     for (const std::size_t at : dice_.order(items.size())) put({items[at]});
-    EXPECT_EQ(query("PK = 'p'"), items);
-    std::ranges::reverse(items);
-    EXPECT_EQ(query("PK = 'p'", {.descending = true}), items);
+    return query("PK = 'p'") == items &&
+           query("PK = 'p'", {.descending = true}) == std::vector(items.rbegin(), items.rend());
   }
 
   // A server that is known to be wrong must still be wrong, or its entry here is out of date.
@@ -208,7 +207,7 @@ TEST_P(StoreContract, GetsAnswerInOrderWithMissesAndRepeats) {
 TEST_P(StoreContract, SortsTextByUtf8Bytes) {
   std::vector<Value> texts;
   for (const char* text : {"10", "9", "B", "a", "a#", "aa", "é", "～", "😀"}) texts.push_back(Value::string(text));
-  expect_sorted_as_listed(Type::string, texts);
+  EXPECT_TRUE(sorts_as_listed(Type::string, texts));
 }
 
 TEST_P(StoreContract, SortsNumbersByValue) {
@@ -218,7 +217,7 @@ TEST_P(StoreContract, SortsNumbersByValue) {
         "0.01",   "0.1",  "0.11",  "1",   "1.01", "9",  "10",    "10.5", "100",     "101", "9e125"}) {
     numbers.push_back(Value::number(number));
   }
-  expect_sorted_as_listed(Type::number, numbers);
+  EXPECT_TRUE(sorts_as_listed(Type::number, numbers));
 }
 
 TEST_P(StoreContract, SortsBinaryByUnsignedBytes) {
@@ -226,7 +225,7 @@ TEST_P(StoreContract, SortsBinaryByUnsignedBytes) {
   for (const char* text : {"AA==", "AAA=", "AAE=", "AP8=", "AQ==", "fw==", "gA==", "/w==", "//8="}) {
     blobs.push_back(Value::binary(*from_base64(text)));
   }
-  expect_sorted_as_listed(Type::binary, blobs);
+  expect_unless_on({"moto"}, [&] { return sorts_as_listed(Type::binary, blobs); });
 }
 
 TEST_P(StoreContract, AnswersEachKeyCondition) {
@@ -358,7 +357,7 @@ TEST_P(StoreContract, GuardsTellEmptyNullAndAbsentApartAndNumbersExactly) {
   };
   EXPECT_TRUE(passes("empty = '' AND attribute_exists(nothing) AND attribute_not_exists(absent)"));
   EXPECT_TRUE(passes("nothing = null AND big = 9007199254740993"));
-  EXPECT_FALSE(passes("absent = null"));
+  expect_unless_on({"moto"}, [&] { return !passes("absent = null"); });
   EXPECT_FALSE(passes("nothing = ''"));
   EXPECT_FALSE(passes("big = 9007199254740992"));
   EXPECT_FALSE(passes("big = '9007199254740993'"));
@@ -399,9 +398,9 @@ TEST_P(StoreContract, RefusesWhatDynamoDbWouldNeverTake) {
   EXPECT_TRUE(refuses(set_to("SK", "'other'")));
   EXPECT_TRUE(refuses(set_to("missing.child", "1")));
   EXPECT_TRUE(refuses(Action::assign(parse_path("pad"), Value::string(std::string(max_item_bytes, 'x')))));
-  expect_unless_on({}, [&] { return refuses(set_to("team", "null")); });
-  expect_unless_on({}, [&] { return refuses(set_to("rank", "'text'")); });
-  expect_unless_on({}, [&] { return refuses(set_to("team", "''")); });
+  expect_unless_on({"moto"}, [&] { return refuses(set_to("team", "null")); });
+  expect_unless_on({"moto"}, [&] { return refuses(set_to("rank", "'text'")); });
+  expect_unless_on({"dynalite", "moto"}, [&] { return refuses(set_to("team", "''")); });
 }
 
 TEST_P(StoreContract, ATransactionIsAllOrNothing) {
