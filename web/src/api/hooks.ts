@@ -1,0 +1,98 @@
+import { keepPreviousData, QueryClient, useQuery } from '@tanstack/react-query';
+import { useCallback, useEffect, useRef, useState } from 'react';
+import { ask } from '../ui/Question';
+import { ApiError, call, follow } from './client';
+import type { Args, CallName, CallOptions, Progress, Result } from './client';
+
+// Nothing is fetched again unasked: a read may cost money.
+export const queries = new QueryClient({
+  defaultOptions: { queries: { retry: false, staleTime: Infinity, networkMode: 'always' } },
+});
+
+export function refresh(...names: CallName[]) {
+  for (const name of names) void queries.invalidateQueries({ queryKey: [name] });
+}
+
+/** A quick call that follows its arguments; null waits. With `keep`, the last answer stands until the next comes. */
+export function useCall<Name extends CallName>(name: Name, args: Args<Name> | null, { keep = false } = {}) {
+  return useQuery<Result<Name>>({
+    queryKey: [name, args],
+    queryFn: ({ signal }) => call(name, args as Args<Name>, { signal }),
+    enabled: args !== null,
+    placeholderData: keep ? keepPreviousData : undefined,
+  });
+}
+
+async function callAskingAboutCost<Name extends CallName>(name: Name, args: Args<Name>, options: CallOptions) {
+  try {
+    return await call(name, args, options);
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.code !== 'costly') throw error;
+    if (await ask({ title: 'This costs more than --max-cost', text: error.message, yes: 'Go ahead' })) {
+      return call(name, { ...args, accept_cost: true }, options);
+    }
+    throw new ApiError({ code: 'stopped', cause: 'Cancelled.', next_step: '' });
+  }
+}
+
+export interface TaskState<T> {
+  running: boolean;
+  stopping?: boolean;
+  progress?: Progress;
+  data?: T;
+  error?: Error;
+}
+
+export interface Stoppable extends TaskState<unknown> {
+  stop: () => void;
+}
+
+/** A call that the user starts, watches and may stop. Starting it again stops the run before. */
+export function useTask<Name extends CallName>(name: Name) {
+  const [state, setState] = useState<TaskState<Result<Name>>>({ running: false });
+  const current = useRef<AbortController>(null);
+
+  const track = useCallback(async (start: (options: CallOptions) => Promise<Result<Name>>) => {
+    current.current?.abort();
+    const controller = (current.current = new AbortController());
+    const update: typeof setState = (next) => {
+      if (current.current === controller) setState(next);
+    };
+    update(({ data }) => ({ running: true, data }));
+    try {
+      const onProgress = (progress: Progress) => update((before) => ({ ...before, progress }));
+      const data = await start({ signal: controller.signal, onProgress });
+      update({ running: false, data });
+      return current.current === controller ? data : undefined;
+    } catch (error) {
+      update({ running: false, error: error as Error });
+      return undefined;
+    }
+  }, []);
+
+  const run = useCallback(
+    (args: Args<Name>) => track((options) => callAskingAboutCost(name, args, options)),
+    [name, track],
+  );
+  const join = useCallback((task: number) => track((options) => follow(task, options)), [track]);
+  const stop = useCallback(() => {
+    current.current?.abort();
+    setState((before) => ({ ...before, stopping: before.running }));
+  }, []);
+  const reset = useCallback(() => {
+    current.current?.abort();
+    current.current = null;
+    setState({ running: false });
+  }, []);
+  return { ...state, run, join, stop, reset };
+}
+
+/** The value, once it has stood still for a moment. */
+export function useSettled<T>(value: T, milliseconds = 200) {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), milliseconds);
+    return () => clearTimeout(timer);
+  }, [value, milliseconds]);
+  return settled;
+}

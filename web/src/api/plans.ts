@@ -1,0 +1,77 @@
+import type { Finding } from './rules';
+
+export type State =
+  'pending' | 'blocked' | 'rejected' | 'sending' | 'applied' | 'already_right' | 'skipped' | 'undoing' | 'undone';
+export type States = Partial<Record<State, number>>;
+export type Direction = 'apply' | 'undo';
+
+export interface Difference {
+  path: string;
+  before?: string;
+  after?: string;
+  set_members: boolean;
+  runs?: { kind: 'same' | 'removed' | 'added'; text: string }[];
+}
+
+export interface Change extends Finding {
+  id: number;
+  item: number;
+  state: State;
+  note: string;
+  /** Only when the changes of one item are asked for. */
+  differences?: Difference[];
+}
+
+export interface ChangeSelection {
+  id?: number;
+  item?: number;
+  group?: number;
+  state?: State;
+}
+
+export interface ChangeGroup {
+  id: number;
+  /** "50 posts" */
+  size: string;
+  states: States;
+  first: Change;
+}
+
+export interface PlanCost {
+  writes: number;
+  table_write_units: number;
+  index_write_units: number;
+  read_units: number;
+  dollars_text: string | null;
+  prices: string;
+}
+
+export interface PlanSummary {
+  hash: string;
+  created: string;
+  place: string;
+  statements: string;
+  states: States;
+  scans: Record<string, number>;
+  cost: PlanCost;
+  groups: number;
+  /** The task of the apply or undo that is under way. */
+  running: number | null;
+}
+
+export interface RunPreview {
+  place: string;
+  tables: { name: string; point_in_time_recovery: boolean | null; replica_regions: string[] }[];
+  changes: number;
+  cost: PlanCost;
+}
+
+export interface RunResult {
+  direction: Direction;
+  complete: boolean;
+  stopped: boolean;
+  writes: number;
+  followed: number;
+  left: number;
+  straggler_count: number;
+}

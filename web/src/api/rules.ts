@@ -1,0 +1,51 @@
+import type { Item, Value } from './values';
+
+export interface Finding {
+  rule?: string;
+  kind: string;
+  table: string;
+  key: Item;
+  path?: string;
+  found?: Value;
+  expected?: Value;
+  source?: Item;
+  reason?: string;
+}
+
+export interface Entity {
+  name: string;
+  table: string;
+  match: string[];
+}
+
+export interface Rule {
+  name: string;
+  holder: string;
+  /** Empty for a value that is derived from the holder itself. */
+  source: string;
+  copies: { path: string; value: string }[];
+  repair: boolean;
+  /** How the holders of a changed source are found. */
+  route: string;
+}
+
+export interface RulesMap {
+  entities: Entity[];
+  rules: Rule[];
+}
+
+export interface AuditReport {
+  items_read: number;
+  total: number;
+  seconds: number;
+  /** Findings are counted by kind. */
+  rules: { rule: string; holders: number; findings: Record<string, number> }[];
+  /** The first few of each rule, each with a filter that finds its item. */
+  examples: (Finding & { filter: string })[];
+}
+
+export interface Discovery {
+  items_read: number;
+  entities: { name: string; table: string; items: number }[];
+  rules: { name: string; holder: string; source: string; yaml: string; evidence: string[]; snapshot: boolean }[];
+}

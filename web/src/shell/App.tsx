@@ -1,0 +1,98 @@
+import { Braces, CircleDollarSign, GitCompareArrows, Network, SquareTerminal, Table2 } from 'lucide-react';
+import { Component, lazy, Suspense, useEffect, useState, type ReactNode } from 'react';
+import { useCall } from '../api/hooks';
+import { OpenQuestion } from '../ui/Question';
+import { Loading, Pending, Problem } from '../ui/states';
+import { go, usePlace, viewNames } from './navigation';
+import { SessionContext } from './session';
+import { TargetBar } from './TargetBar';
+
+const views = {
+  overview: { title: 'Overview', icon: Network, View: lazy(() => import('../views/overview/Overview')) },
+  items: { title: 'Items', icon: Table2, View: lazy(() => import('../views/items/Items')) },
+  staging: { title: 'Staging', icon: GitCompareArrows, View: lazy(() => import('../views/staging/Staging')) },
+  sql: { title: 'SQL', icon: SquareTerminal, View: lazy(() => import('../views/sql/Sql')) },
+  builder: { title: 'Expression builder', icon: Braces, View: lazy(() => import('../views/builder/Builder')) },
+  cost: { title: 'Cost and advice', icon: CircleDollarSign, View: lazy(() => import('../views/cost/Cost')) },
+};
+
+/** A fault in one view leaves the others, and a running apply, alone. */
+class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
+  state: { error?: Error } = {};
+  static getDerivedStateFromError = (error: Error) => ({ error });
+  render() {
+    if (!this.state.error) return <Suspense fallback={<Loading />}>{this.props.children}</Suspense>;
+    return <Problem error={this.state.error} retry={() => this.setState({ error: undefined })} />;
+  }
+}
+
+function switchViewByKey(event: KeyboardEvent) {
+  const view = viewNames.find((_, index) => event.code === `Digit${index + 1}`);
+  // Where Alt types a character, as Option+3 types # on some keyboards, typing wins.
+  const typing = !/^\d$/.test(event.key) && (event.target as Element).matches('input, textarea, [contenteditable]');
+  if (!view || !event.altKey || event.ctrlKey || typing) return;
+  event.preventDefault();
+  go({ view });
+}
+
+export function App() {
+  const session = useCall('session', {});
+  const { view } = usePlace();
+  // A view stays mounted once seen, so that its text, results and running work survive a look elsewhere.
+  const [seen, setSeen] = useState([view]);
+  if (!seen.includes(view)) setSeen([...seen, view]);
+
+  useEffect(() => {
+    addEventListener('keydown', switchViewByKey);
+    return () => removeEventListener('keydown', switchViewByKey);
+  }, []);
+  useEffect(() => {
+    document.title = `${views[view].title} · prejoin`;
+  }, [view]);
+
+  return (
+    <div className="app">
+      <TargetBar session={session.data} />
+      <nav aria-label="Views">
+        {viewNames.map((name, index) => {
+          const { title, icon: Icon } = views[name];
+          return (
+            <button
+              key={name}
+              aria-current={name === view ? 'page' : undefined}
+              aria-keyshortcuts={`Alt+${index + 1}`}
+              title={`${title} (Alt+${index + 1})`}
+              onClick={() => go({ view: name })}
+            >
+              <Icon aria-hidden /> <span>{title}</span>
+            </button>
+          );
+        })}
+        <a href="/licenses.txt" target="_blank" title="Licences of the libraries in this page">
+          {session.data && `Version ${session.data.version}`}
+        </a>
+      </nav>
+      <main>
+        {session.data ? (
+          <SessionContext value={session.data}>
+            {seen.map((name) => {
+              const { View } = views[name];
+              return (
+                <div key={name} className={`view ${name}`} hidden={name !== view}>
+                  <Contained>
+                    <View />
+                  </Contained>
+                </div>
+              );
+            })}
+          </SessionContext>
+        ) : (
+          <div className="view">
+            <Pending query={session} />
+          </div>
+        )}
+      </main>
+      <OpenQuestion />
+    </div>
+  );
+}

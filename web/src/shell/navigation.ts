@@ -1,0 +1,28 @@
+import type { ItemSource } from '../api/calls';
+import { createStore } from '../ui/store';
+
+export const viewNames = ['overview', 'items', 'staging', 'sql', 'builder', 'cost'] as const;
+export type ViewName = (typeof viewNames)[number];
+
+/** Where the user is. It lives in the browser's history, so Back returns from a jump and a reload keeps the place. */
+export interface Place {
+  view: ViewName;
+  items?: ItemSource;
+  plan?: string;
+}
+
+function placeInHistory(): Place {
+  const view = viewNames.find((name) => `#${name}` === location.hash) ?? 'overview';
+  return { ...(history.state as Place | null), view };
+}
+
+const place = createStore(placeInHistory());
+addEventListener('popstate', () => place.set(placeInHistory()));
+
+export const usePlace = place.useValue;
+
+export function go(to: Partial<Place>) {
+  const next = { ...place.get(), ...to };
+  history.pushState(next, '', `#${next.view}`);
+  place.set(next);
+}

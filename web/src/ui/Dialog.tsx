@@ -1,0 +1,37 @@
+import { useEffect, useId, useRef, type ReactNode } from 'react';
+import { Button } from './controls';
+import { classes } from './format';
+
+interface DialogProps {
+  title: string;
+  wide?: boolean;
+  onClose: () => void;
+  /** Stands after Cancel. */
+  action: ReactNode;
+  aside?: ReactNode;
+  children: ReactNode;
+}
+
+export function Dialog({ title, wide, onClose, action, aside, children }: DialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const heading = useId();
+  useEffect(() => {
+    const opener = document.activeElement;
+    dialog.current?.showModal();
+    return () => {
+      if (opener instanceof HTMLElement) opener.focus();
+    };
+  }, []);
+  return (
+    <dialog ref={dialog} className={classes(wide && 'wide')} aria-labelledby={heading} onClose={onClose}>
+      <h2 id={heading}>{title}</h2>
+      <div className="body">{children}</div>
+      <footer>
+        {aside}
+        <span className="spacer" />
+        <Button onClick={onClose}>Cancel</Button>
+        {action}
+      </footer>
+    </dialog>
+  );
+}

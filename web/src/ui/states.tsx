@@ -1,0 +1,89 @@
+import { CircleAlert, CircleCheck, Info, LoaderCircle, TriangleAlert, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ApiError } from '../api/client';
+import type { Stoppable } from '../api/hooks';
+import { Button, type Tone } from './controls';
+import { capitalized, count } from './format';
+
+interface EmptyProps {
+  icon: LucideIcon;
+  title: string;
+  text?: ReactNode;
+  children?: ReactNode;
+}
+
+export function Empty({ icon: Icon, title, text, children }: EmptyProps) {
+  return (
+    <div className="empty">
+      <Icon aria-hidden />
+      <h2>{title}</h2>
+      {text && <p>{text}</p>}
+      {children && <div className="row">{children}</div>}
+    </div>
+  );
+}
+
+export function Loading() {
+  return (
+    <div className="loading" role="status" aria-label="Loading">
+      <LoaderCircle aria-hidden />
+    </div>
+  );
+}
+
+const noticeIcons = { good: CircleCheck, warn: TriangleAlert, bad: CircleAlert, accent: Info, plain: Info };
+
+export function Notice({ tone, action, children }: { tone: Tone; action?: ReactNode; children: ReactNode }) {
+  const Icon = noticeIcons[tone];
+  return (
+    <div className={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+      <Icon aria-hidden />
+      <div>{children}</div>
+      {action}
+    </div>
+  );
+}
+
+export function Problem({ error, retry }: { error: Error | null | undefined; retry?: () => unknown }) {
+  if (!error) return null;
+  const known = error instanceof ApiError ? error : undefined;
+  if (known?.code === 'stopped') return <Notice tone="plain">Cancelled.</Notice>;
+  return (
+    <Notice
+      tone="bad"
+      action={
+        retry && (
+          <Button small onClick={() => void retry()}>
+            Try again
+          </Button>
+        )
+      }
+    >
+      <strong>{error.message}</strong>
+      {known?.nextStep && <p>{known.nextStep}</p>}
+    </Notice>
+  );
+}
+
+/** What a query shows until it has data. */
+export function Pending({ query }: { query: { error: Error | null; refetch: () => unknown } }) {
+  return query.error ? <Problem error={query.error} retry={query.refetch} /> : <Loading />;
+}
+
+/** A task's progress once it has taken a moment, and its error once it has failed. */
+export function TaskStatus({ task, doing }: { task: Stoppable; doing: string }) {
+  if (!task.running || !task.progress) return <Problem error={task.error} />;
+  const { phase, done, total, note } = task.progress;
+  const known = total >= done && total > 0;
+  return (
+    <div className="task" role="status">
+      <strong>{task.stopping ? 'Stopping' : capitalized(phase || doing)}…</strong>
+      <progress aria-label={doing} max={known ? total : undefined} value={known ? done : undefined} />
+      {done > 0 && <span className="figures">{known ? `${count(done)} of ${count(total)}` : count(done)}</span>}
+      <Button small onClick={task.stop} disabled={task.stopping}>
+        Cancel
+      </Button>
+      {note && <p>{note}</p>}
+    </div>
+  );
+}

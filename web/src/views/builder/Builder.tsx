@@ -1,0 +1,140 @@
+import { GitCompareArrows, Plus } from 'lucide-react';
+import { useState } from 'react';
+import type { Form, FormChoices, Statement } from '../../api/form';
+import { useCall, useSettled, useTask } from '../../api/hooks';
+import { useSchema } from '../../api/useSchema';
+import { Button, Checkbox } from '../../ui/controls';
+import { Editor } from '../../ui/Editor';
+import { Spacer, Toolbar } from '../../ui/layout';
+import { rowEditor } from '../../ui/lists';
+import { Pending, Problem, TaskStatus } from '../../ui/states';
+import { useStaging } from '../staging/stage';
+import { Code } from './Code';
+import { blankTest } from './Conditions';
+import { StatementForm } from './StatementForm';
+
+const blankStatement = (target: string): Statement => ({
+  kind: 'SELECT',
+  target,
+  index: '',
+  columns: [],
+  item: [],
+  actions: [],
+  where: { join: 'AND', not: false, conditions: [blankTest] },
+  order_by: '',
+  descending: false,
+  limit: '',
+});
+
+function Workbench({ choices, targets, first }: { choices: FormChoices; targets: string[]; first: string }) {
+  const [form, setForm] = useState<Form>({ statements: [blankStatement(targets[0] ?? '')] });
+  const [text, setText] = useState(first);
+  const [options, setOptions] = useState({ upsert: false, consistent: false });
+  const toText = useTask('statements');
+  const toForm = useTask('form');
+  const staging = useStaging();
+  const schema = useSchema(text);
+  const statements = useSettled(text);
+  const fault = toText.error ?? toForm.error;
+  const built = useCall('requests', statements.trim() && !fault ? { statements, ...options } : null, { keep: true });
+
+  // Whichever side was touched last leads, and the other follows when the server has translated it.
+  const changeForm = async (statements: Statement[]) => {
+    setForm({ statements });
+    toForm.reset();
+    const next = await toText.run({ form: { statements } });
+    if (next !== undefined) setText(next);
+  };
+  const changeText = async (statements: string) => {
+    setText(statements);
+    toText.reset();
+    if (!statements.trim()) return toForm.reset();
+    const next = await toForm.run({ statements });
+    if (next) setForm({ statements: next.statements.map((each) => ({ ...blankStatement(''), ...each })) });
+  };
+  const writes = form.statements.every(({ kind }) => kind !== 'SELECT');
+
+  return (
+    <>
+      <Toolbar title="Expression builder">
+        <Spacer />
+        {writes ? (
+          <>
+            <Checkbox checked={options.upsert} onChange={(upsert) => setOptions({ ...options, upsert })}>
+              May create or replace the item
+            </Checkbox>
+            <Button
+              icon={GitCompareArrows}
+              disabled={!!fault || staging.running}
+              onClick={() => void staging.start({ statements: text })}
+            >
+              Stage with fan-out
+            </Button>
+          </>
+        ) : (
+          <Checkbox checked={options.consistent} onChange={(consistent) => setOptions({ ...options, consistent })}>
+            Consistent read
+          </Checkbox>
+        )}
+      </Toolbar>
+      <TaskStatus task={staging} doing="Staging" />
+      <div className="panes">
+        <div className="sheet">
+          <datalist id="builder-targets">
+            {targets.map((name) => (
+              <option key={name} value={name} />
+            ))}
+          </datalist>
+          <datalist id="builder-attributes">
+            {[...new Set(Object.values(schema).flat())].map((name) => (
+              <option key={name} value={name} />
+            ))}
+          </datalist>
+          {form.statements.map((statement, index) => {
+            const row = rowEditor(form.statements, index, (next) => void changeForm(next));
+            return (
+              <StatementForm
+                key={index}
+                statement={statement}
+                choices={choices}
+                onChange={row.change}
+                onRemove={form.statements.length > 1 ? row.remove : undefined}
+              />
+            );
+          })}
+          <div>
+            <Button
+              small
+              icon={Plus}
+              title="Several statements make a transaction"
+              onClick={() =>
+                void changeForm([
+                  ...form.statements,
+                  { ...blankStatement(targets[0] ?? ''), kind: writes ? 'UPDATE' : 'SELECT' },
+                ])
+              }
+            >
+              Statement
+            </Button>
+          </div>
+        </div>
+        <div className="pane output">
+          <Editor label="Statement" value={text} onChange={(next) => void changeText(next)} schema={schema} />
+          <Problem error={fault ?? built.error} />
+          {!fault && !built.error && built.data && statements.trim() && <Code built={built.data} />}
+        </div>
+      </div>
+    </>
+  );
+}
+
+export default function Builder() {
+  const choices = useCall('form_choices', {});
+  const sources = useCall('sources', {});
+  const named = (kind: string) => sources.data?.filter((source) => source.kind === kind).map(({ name }) => name) ?? [];
+  const targets = [...named('table'), ...named('entity')];
+  const first = useCall('statements', targets[0] ? { form: { statements: [blankStatement(targets[0])] } } : null);
+  const waiting = [choices, sources, first].find((query) => query.isLoading);
+  if (!choices.data || waiting) return <Pending query={waiting ?? choices} />;
+  return <Workbench choices={choices.data} targets={targets} first={first.data ?? ''} />;
+}

@@ -1,0 +1,194 @@
+import { Ruler } from 'lucide-react';
+import { useMemo, useState } from 'react';
+import type { Advice as Advised, Relationship, RelationshipField } from '../../api/cost';
+import { refresh, useCall, useSettled, useTask } from '../../api/hooks';
+import { Badge, Button, CopyButton, Field, Input, Select } from '../../ui/controls';
+import { amount, bytes, capitalized, classes, compact, countOf, dollars } from '../../ui/format';
+import { Card, Table } from '../../ui/layout';
+import { Notice, Problem, TaskStatus } from '../../ui/states';
+import { BreakEvenChart, Histogram } from './charts';
+import { given } from './given';
+
+const byHand = 'your numbers';
+const firstRates = { reads: '100/s', changes: '50/day' };
+const firstNumbers = { ...firstRates, fan_out: '50', parent_size: '500 B', child_size: '2 KB', copy_size: '30 B' };
+
+function measuredText({ value }: RelationshipField, number: number | undefined) {
+  if (number === undefined) return undefined;
+  return value === 'SIZE' ? bytes(number) : `${amount(number)}${value === 'RATE' ? '/s' : ''}`;
+}
+
+function Designs({ relationship: { designs, recommended, reason } }: { relationship: Relationship }) {
+  return (
+    <>
+      <div className="columns">
+        {designs.map(({ design, dollars: price, ruled_out, requests_per_read }) => (
+          <div key={design} className={classes('stat', design === recommended && 'recommended')}>
+            <div className="row">
+              <i className={`swatch ${design}`} />
+              <span>{capitalized(design)}</span>
+              {design === recommended && <Badge tone="accent">Recommended</Badge>}
+            </div>
+            <strong>
+              {ruled_out ? (
+                'Ruled out'
+              ) : (
+                <>
+                  {dollars(price)} <small>a month</small>
+                </>
+              )}
+            </strong>
+            <small>{ruled_out ?? `${countOf(requests_per_read, 'request')} for each read`}</small>
+          </div>
+        ))}
+      </div>
+      {reason && <Notice tone="accent">{reason}</Notice>}
+    </>
+  );
+}
+
+function Findings({ advice, relationship }: { advice: Advised; relationship: Relationship }) {
+  const { fan_out, break_even, designs, child, parent } = relationship;
+  const [sized, setSized] = useState<string>();
+  const entity = advice.entities.find(({ name }) => name === (sized ?? child)) ?? advice.entities[0];
+  return (
+    <>
+      <Designs relationship={relationship} />
+      {break_even.points.length > 0 && (
+        <Card title="Monthly cost against the rate of change">
+          <BreakEvenChart relationship={relationship} />
+          <p className="muted">{break_even.text}</p>
+        </Card>
+      )}
+      {fan_out && entity && (
+        <div className="columns">
+          <Card title={`Fan-out: ${child} items for each ${parent}`}>
+            <Histogram distribution={fan_out} format={compact} />
+          </Card>
+          <Card
+            title="Item size"
+            aside={
+              <Select
+                label="Entity"
+                value={entity.name}
+                onChange={setSized}
+                choices={advice.entities.map(({ name }) => name)}
+              />
+            }
+          >
+            <Histogram distribution={entity.sizes} format={bytes} />
+          </Card>
+        </div>
+      )}
+      {advice.flags.map((flag, index) => (
+        <Notice
+          key={index}
+          tone="warn"
+          action={flag.command && <CopyButton text={flag.command} label="Copy command" />}
+        >
+          <strong>{flag.subject}</strong>: {flag.text}
+          <p>{flag.fix}</p>
+        </Notice>
+      ))}
+      <Card title="The arithmetic" flush>
+        <Table
+          headings={['Design', 'Operation', 'Units', '>A second', '>A month']}
+          rows={designs
+            .filter(({ ruled_out }) => !ruled_out)
+            .flatMap(({ design, lines }) =>
+              lines.map((line, index) => [
+                index === 0 && <strong>{capitalized(design)}</strong>,
+                line.operation,
+                <span className="muted">{line.arithmetic}</span>,
+                amount(line.per_second),
+                dollars(line.dollars),
+              ]),
+            )}
+        />
+      </Card>
+      <p className="muted">{advice.prices}</p>
+    </>
+  );
+}
+
+export function Advice() {
+  const rules = useCall('rules', {}).data?.rules.filter(({ source }) => source) ?? [];
+  const fields = useCall('relationship_fields', {}).data ?? [];
+  const measuring = useTask('measure');
+  const [measured, setMeasured] = useState(false);
+  const [subject, setSubject] = useState(byHand);
+  const [typed, setTyped] = useState(new Map<string, Record<string, string>>());
+  const numbers: Record<string, string> = typed.get(subject) ?? (subject === byHand ? firstNumbers : firstRates);
+  const args = useSettled(
+    useMemo(
+      () => ({ measured: subject !== byHand, workload: { relationships: { [subject]: given(numbers) } } }),
+      [subject, numbers],
+    ),
+  );
+  const { data: advice, error } = useCall('advice', args, { keep: true });
+  const relationship = advice?.relationships.find(({ name }) => name in args.workload.relationships);
+
+  const measure = async () => {
+    if ((await measuring.run({})) === undefined) return;
+    refresh('advice');
+    setMeasured(true);
+    if (subject === byHand) setSubject(rules[0]?.name ?? byHand);
+  };
+  const boxes = (rates: boolean) => (
+    <div className="boxes">
+      {fields
+        .filter(({ value }) => (value === 'RATE') === rates)
+        .map((field) => (
+          <Field key={field.name} name={capitalized(field.name)} help={field.help}>
+            <Input
+              label={capitalized(field.name)}
+              placeholder={measuredText(field, relationship?.numbers[field.name])}
+              value={numbers[field.name] ?? ''}
+              onChange={(text) => setTyped(new Map(typed).set(subject, { ...numbers, [field.name]: text }))}
+            />
+          </Field>
+        ))}
+    </div>
+  );
+
+  return (
+    <>
+      <div className="stack padded inputs">
+        <h2 className="caption">Relationship</h2>
+        {measured && (
+          <Select
+            label="Relationship"
+            value={subject}
+            onChange={setSubject}
+            choices={[...rules.map(({ name }) => name), { value: byHand, text: 'Your own numbers' }]}
+          />
+        )}
+        {!measured && (
+          <p className="muted">
+            These are example numbers. Type your own
+            {rules.length > 0 && ', or measure those of your rules with one scan'}.
+          </p>
+        )}
+        {rules.length > 0 && (
+          <Button
+            icon={Ruler}
+            look={measured ? undefined : 'primary'}
+            disabled={measuring.running}
+            onClick={() => void measure()}
+          >
+            {measured ? 'Measure again' : 'Measure the tables'}
+          </Button>
+        )}
+        <h2 className="caption">Your traffic</h2>
+        {boxes(true)}
+        <h2 className="caption">Shape of the data</h2>
+        {boxes(false)}
+      </div>
+      <div className="sheet">
+        <TaskStatus task={measuring} doing="Measuring" />
+        <Problem error={error} />
+        {advice && relationship && <Findings key={relationship.name} advice={advice} relationship={relationship} />}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,142 @@
+import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel, type Point } from '@dagrejs/dagre';
+import { useMemo } from 'react';
+import type { RulesMap } from '../../api/rules';
+import { go } from '../../shell/navigation';
+import { classes, compact } from '../../ui/format';
+import { reportOn, type MapProps } from './rules';
+
+const lineHeight = 18;
+const shownCopies = 4;
+const tones = { plain: 'Not audited', good: 'No drift', warn: 'Under 1%', bad: '1% or more' };
+
+export function Legend() {
+  return (
+    <span className="row legend">
+      {Object.entries(tones).map(([tone, meaning]) => (
+        <span key={tone} className={`row ${tone}`}>
+          <i className="swatch" /> {meaning}
+        </span>
+      ))}
+    </span>
+  );
+}
+
+/** A smooth line from the first point to the last, drawn towards those between. */
+function curve([first, ...rest]: Point[]) {
+  const bends = rest.slice(0, -1).map((point, index) => {
+    const next = rest[index + 1] ?? point;
+    const share = index === rest.length - 2 ? 1 : 0.5;
+    return `Q${point.x},${point.y} ${point.x + (next.x - point.x) * share},${point.y + (next.y - point.y) * share}`;
+  });
+  return `M${first?.x},${first?.y} ${bends.join(' ')}`;
+}
+
+const box = ({ x = 0, y = 0, width = 0, height = 0 }: Partial<NodeLabel>) => ({
+  x: x - width / 2,
+  y: y - height / 2,
+  width,
+  height,
+});
+
+function arrange({ entities, rules }: RulesMap) {
+  const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
+  graph.setGraph({ rankdir: 'LR', nodesep: 28, edgesep: 16, ranksep: 56, marginx: 20, marginy: 20 });
+  // Names are prefixed, since the layout keeps them as keys of plain objects.
+  const nodes = entities.map((entity) => {
+    const held = rules
+      .filter(({ holder }) => holder === entity.name)
+      .flatMap(({ copies }) => copies.map(({ path }) => path));
+    const copies =
+      held.length > shownCopies
+        ? [...held.slice(0, shownCopies - 1), `and ${held.length - shownCopies + 1} more`]
+        : held;
+    const size: NodeLabel = { width: 190, height: 52 + (copies.length && 12 + copies.length * lineHeight) };
+    graph.setNode(`entity ${entity.name}`, size);
+    return { entity, copies, size };
+  });
+  const edges = rules.map((rule) => {
+    const label: EdgeLabel = { width: rule.name.length * 6.6 + 58, height: 26, labelpos: 'c' };
+    graph.setEdge(`entity ${rule.source || rule.holder}`, `entity ${rule.holder}`, label, rule.name);
+    return { rule, label };
+  });
+  layout(graph);
+  const { width = 0, height = 0 } = graph.graph();
+  return { nodes, edges, width, height };
+}
+
+export function CopyMap({ map, report, selected, onSelect }: MapProps) {
+  const { nodes, edges, width, height } = useMemo(() => arrange(map), [map]);
+  const coloured = edges.map((edge) => {
+    const found = reportOn(edge.rule, report);
+    const tone = !found
+      ? 'plain'
+      : found.findings === 0
+        ? 'good'
+        : found.findings * 100 < found.holders
+          ? 'warn'
+          : 'bad';
+    return { ...edge, found, tone };
+  });
+  return (
+    <div className="copy-map">
+      <svg viewBox={`0 0 ${width} ${height}`} style={{ maxWidth: width, minWidth: width * 0.65 }}>
+        {Object.keys(tones).map((tone) => (
+          <marker
+            key={tone}
+            id={`arrow-${tone}`}
+            className={tone}
+            viewBox="0 0 8 8"
+            refX="7"
+            refY="4"
+            markerWidth="9"
+            markerHeight="9"
+            markerUnits="userSpaceOnUse"
+            orient="auto"
+          >
+            <path d="M0,0 8,4 0,8z" />
+          </marker>
+        ))}
+        {coloured.map(({ rule, label, tone }) => (
+          <path
+            key={rule.name}
+            className={classes('edge', tone, rule.name === selected && 'selected')}
+            d={curve(label.points ?? [])}
+            markerEnd={`url(#arrow-${tone})`}
+          />
+        ))}
+        {nodes.map(({ entity, copies, size }) => (
+          <foreignObject key={entity.name} {...box(size)}>
+            <button
+              className="entity"
+              title={entity.match.join('\n')}
+              onClick={() => go({ view: 'items', items: { entity: entity.name } })}
+            >
+              <strong className="clipped">{entity.name}</strong>
+              <code className="clipped muted">{entity.match[0] ?? entity.table}</code>
+              {copies.length > 0 && (
+                <span className="copies">
+                  {copies.map((path, index) => (
+                    <code key={index} className="clipped">
+                      {path}
+                    </code>
+                  ))}
+                </span>
+              )}
+            </button>
+          </foreignObject>
+        ))}
+        {coloured.map(({ rule, label, found, tone }) => (
+          <foreignObject key={rule.name} {...box(label)}>
+            <button
+              className={`rule ${tone}`}
+              aria-pressed={rule.name === selected}
+              onClick={() => onSelect(rule.name)}
+            >
+              {rule.name} {found && <strong>{found.findings > 0 ? compact(found.findings) : '✓'}</strong>}
+            </button>
+          </foreignObject>
+        ))}
+      </svg>
+    </div>
+  );
+}

@@ -1,0 +1,133 @@
+import { Wrench, X } from 'lucide-react';
+import type { AuditReport, Rule, RulesMap } from '../../api/rules';
+import { keyText } from '../../api/values';
+import { go } from '../../shell/navigation';
+import { Badge, Button, IconButton } from '../../ui/controls';
+import { count } from '../../ui/format';
+import { Spacer, Table } from '../../ui/layout';
+import { Text, Transition } from '../../ui/ValueView';
+
+export function reportOn(rule: Rule, report: AuditReport | undefined) {
+  const found = report?.rules.find((each) => each.rule === rule.name);
+  if (!report || !found) return undefined;
+  return {
+    holders: found.holders,
+    kinds: found.findings,
+    findings: Object.values(found.findings).reduce((sum, number) => sum + number, 0),
+    examples: report.examples.filter((example) => example.rule === rule.name),
+  };
+}
+
+export interface MapProps {
+  map: RulesMap;
+  report: AuditReport | undefined;
+  selected: string | undefined;
+  onSelect: (rule: string) => void;
+}
+
+function Verdict({ rule, report }: { rule: Rule; report: AuditReport | undefined }) {
+  const found = reportOn(rule, report);
+  if (!found) return <span className="muted">Not audited</span>;
+  if (found.findings === 0) return <Badge tone="good">No drift</Badge>;
+  return (
+    <span className="row wrapped">
+      {Object.entries(found.kinds).map(([kind, number]) => (
+        <Badge key={kind} tone="bad">
+          {count(number)} {kind}
+        </Badge>
+      ))}
+    </span>
+  );
+}
+
+export function RuleTable({ map, report, selected, onSelect }: MapProps) {
+  return (
+    <Table
+      headings={['Rule', 'Copies', 'Fan-out by', 'Drift']}
+      marked={map.rules.findIndex(({ name }) => name === selected)}
+      rows={map.rules.map((rule) => [
+        <span className="row">
+          <button className="link" onClick={() => onSelect(rule.name)}>
+            {rule.name}
+          </button>
+          {!rule.repair && <Badge>report only</Badge>}
+        </span>,
+        <code>{rule.copies.map(({ path }) => `${rule.holder}.${path}`).join(', ') || 'reference only'}</code>,
+        rule.route === 'Scan' ? (
+          <Badge tone="warn">Scan</Badge>
+        ) : (
+          <span className="muted">{rule.route || 'Same item'}</span>
+        ),
+        <Verdict rule={rule} report={report} />,
+      ])}
+    />
+  );
+}
+
+interface DetailProps {
+  rule: Rule;
+  report: AuditReport | undefined;
+  onStage: () => void;
+  onClose: () => void;
+}
+
+export function RuleDetail({ rule, report, onStage, onClose }: DetailProps) {
+  const found = reportOn(rule, report);
+  return (
+    <aside className="pane item-detail" aria-label={`Rule ${rule.name}`}>
+      <div className="bar">
+        <strong className="clipped">{rule.name}</strong>
+        <Spacer />
+        {!!found?.findings && rule.repair && (
+          <Button small icon={Wrench} onClick={onStage}>
+            Stage repair
+          </Button>
+        )}
+        <IconButton icon={X} label="Close" onClick={onClose} />
+      </div>
+      <div className="scroll">
+        <dl className="facts attribute">
+          <dt>Holder</dt>
+          <dd>{rule.holder}</dd>
+          <dt>Source</dt>
+          <dd>{rule.source || 'the holder itself'}</dd>
+          <dt>Copies</dt>
+          <dd>
+            {rule.copies.map(({ path, value }) => (
+              <div key={path}>
+                <code>
+                  {path} ← {value}
+                </code>
+              </div>
+            ))}
+          </dd>
+          <dt>Drift</dt>
+          <dd>
+            <Verdict rule={rule} report={report} />
+          </dd>
+        </dl>
+        {found?.examples.map((finding, index) => (
+          <div key={index} className="attribute">
+            <div className="row">
+              <button
+                className="link mono clipped"
+                onClick={() => go({ view: 'items', items: { table: finding.table, filter: finding.filter } })}
+              >
+                <Text text={keyText(finding.key)} />
+              </button>
+              <Spacer />
+              <span className="muted">{finding.kind}</span>
+            </div>
+            {(finding.found ?? finding.expected) && <Transition from={finding.found} to={finding.expected} />}
+            {finding.reason && <p className="muted">{finding.reason}</p>}
+          </div>
+        ))}
+        {found && found.findings > found.examples.length && (
+          <p className="padded muted">
+            And {count(found.findings - found.examples.length)} more. In SQL, the table <code>drift</code> has them all.
+          </p>
+        )}
+      </div>
+    </aside>
+  );
+}

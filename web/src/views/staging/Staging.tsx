@@ -1,0 +1,98 @@
+import { GitCompareArrows, PenLine, RefreshCw, Wrench } from 'lucide-react';
+import { useEffect, useState } from 'react';
+import { useCall } from '../../api/hooks';
+import { useSchema } from '../../api/useSchema';
+import { go, usePlace } from '../../shell/navigation';
+import { Button, IconButton, Select } from '../../ui/controls';
+import { Editor } from '../../ui/Editor';
+import { Spacer, Toolbar } from '../../ui/layout';
+import { Empty, Pending, TaskStatus } from '../../ui/states';
+import { PlanReview } from './PlanReview';
+import { refreshPlans, useStaging } from './stage';
+import { StageDialog } from './StageDialog';
+
+function StatementDialog({ onClose }: { onClose: () => void }) {
+  const [text, setText] = useState('');
+  const schema = useSchema(text);
+  return (
+    <StageDialog
+      title="Stage an edit"
+      statements={() => Promise.resolve(text)}
+      disabled={!text.trim()}
+      onClose={onClose}
+    >
+      {(submit) => (
+        <>
+          <p className="muted">UPDATE, INSERT or DELETE, on an entity or a table. Separate several with semicolons.</p>
+          <Editor
+            label="Statements"
+            placeholder="UPDATE user SET name = 'Mara V.' WHERE userId = '12'"
+            value={text}
+            onChange={setText}
+            onRun={submit}
+            schema={schema}
+          />
+        </>
+      )}
+    </StageDialog>
+  );
+}
+
+export default function Staging() {
+  const place = usePlace();
+  const plans = useCall('plans', {});
+  const rules = useCall('rules', {}).data;
+  const staging = useStaging();
+  const [editing, setEditing] = useState(false);
+  const names = plans.data ?? [];
+  const plan = place.plan ?? names[0];
+
+  // The command line may have changed the files meanwhile.
+  useEffect(() => {
+    addEventListener('focus', refreshPlans);
+    return () => removeEventListener('focus', refreshPlans);
+  }, []);
+
+  const actions = (
+    <>
+      <Button icon={PenLine} onClick={() => setEditing(true)}>
+        Stage an edit
+      </Button>
+      {rules && (
+        <Button icon={Wrench} disabled={staging.running} onClick={() => void staging.start({})}>
+          Stage all repairs
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <>
+      <Toolbar title="Staging">
+        {plan && (
+          <Select
+            label="Plan"
+            value={plan}
+            onChange={(plan) => go({ plan })}
+            choices={[...new Set([...names, plan])]}
+          />
+        )}
+        <IconButton icon={RefreshCw} label="Read the plans again" onClick={refreshPlans} />
+        <Spacer />
+        {plan && actions}
+      </Toolbar>
+      <TaskStatus task={staging} doing="Staging" />
+      {plan && <PlanReview key={plan} plan={plan} />}
+      {!plan && !plans.data && <Pending query={plans} />}
+      {!plan && plans.data && (
+        <Empty
+          icon={GitCompareArrows}
+          title="Nothing is staged"
+          text="Every change is first written to a plan: a priced diff that you review here before anything reaches the table."
+        >
+          {actions}
+        </Empty>
+      )}
+      {editing && <StatementDialog onClose={() => setEditing(false)} />}
+    </>
+  );
+}
