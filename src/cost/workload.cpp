@@ -63,6 +63,7 @@ const std::vector<RelationshipField>& relationship_fields() {
       {"reads", &Facts::reads, parse_rate, "RATE", "Reads that need the copied value, like 500/s"},
       {"changes", &Facts::changes, parse_rate, "RATE", "Changes to the copied value, over all items, like 10/day"},
       {"list_reads", &Facts::list_reads, parse_rate, "RATE", "Reads of a parent together with its children"},
+      {"child_reads", &Facts::child_reads, parse_rate, "RATE", "Reads of one child alone, by its own key"},
       {"child_writes", &Facts::child_writes, parse_rate, "RATE", "Other writes that add, edit or delete a child"},
       {"parent_reads", &Facts::parent_reads, parse_rate, "RATE", "Reads of a parent alone"},
       {"parent_writes", &Facts::parent_writes, parse_rate, "RATE", "Other writes to a parent"},
@@ -74,6 +75,7 @@ const std::vector<RelationshipField>& relationship_fields() {
       {"copy_size", &Facts::copy_size, parse_size, "SIZE", "The copied attributes, with their names (default 30 B)"},
       {"indexes", &Facts::indexes, parse_amount, "N", "Indexes that hold the whole item with the copy (default 0)"},
       {"items_per_read", &Facts::items_per_read, parse_amount, "N", "Items that one of the reads returns (default 1)"},
+      {"parents_per_read", &Facts::parents_per_read, parse_amount, "N", "Their distinct parents (default one each)"},
       {"items_per_list", &Facts::items_per_list, parse_amount, "N", "Children in one list read (default all)"},
   };
   return fields;

@@ -38,9 +38,11 @@ struct RelationshipFacts {
   std::optional<double> indexes{};  // that hold the copy
   std::optional<double> reads{};    // that need the copied value
   std::optional<double> items_per_read{};
+  std::optional<double> parents_per_read{};
   std::optional<double> changes{};     // to the copied value, over all sources
   std::optional<double> list_reads{};  // of a parent with its children
   std::optional<double> items_per_list{};
+  std::optional<double> child_reads{};  // by its own key, that need nothing of the parent
   std::optional<double> child_writes{};
   std::optional<double> parent_reads{};  // that need nothing of the children
   std::optional<double> parent_writes{};

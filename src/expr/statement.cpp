@@ -134,10 +134,7 @@ class StatementReader {
   std::uint64_t limit() {
     Parser start = parser_;
     const Value value = literal();
-    const std::string_view digits = value->text();
-    std::int32_t limit = 0;
-    const auto [end, fault] = std::from_chars(digits.begin(), digits.end(), limit);
-    if (value->is(Type::number) && fault == std::errc() && end == digits.end() && limit > 0) return limit;
+    if (const auto limit = parse_limit(value->text()); limit && value->is(Type::number)) return *limit;
     parser_ = start;
     throw misplaced("a whole number from 1 to 2147483647");
   }
@@ -191,6 +188,13 @@ std::string_view keyword(Statement::Kind kind) {
 std::string_view keyword(Action::Kind kind) {
   constexpr std::array words{"SET", "REMOVE", "ADD", "DELETE"};
   return words.at(static_cast<std::size_t>(kind));
+}
+
+std::optional<std::uint64_t> parse_limit(std::string_view digits) {
+  std::int32_t limit = 0;  // as in the SDKs
+  const auto [end, fault] = std::from_chars(digits.begin(), digits.end(), limit);
+  if (fault != std::errc() || end != digits.end() || limit < 1) return std::nullopt;
+  return limit;
 }
 
 std::vector<Statement> parse_statements(std::string_view text) {

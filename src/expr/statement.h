@@ -33,6 +33,9 @@ constexpr std::array action_kinds{Action::Kind::set, Action::Kind::remove, Actio
 [[nodiscard]] std::string_view keyword(Statement::Kind kind);
 [[nodiscard]] std::string_view keyword(Action::Kind kind);
 
+// Nothing unless it is a whole number that LIMIT can take.
+[[nodiscard]] std::optional<std::uint64_t> parse_limit(std::string_view digits);
+
 // SELECT, INSERT, UPDATE and DELETE, separated by semicolons. Throws Error with the place.
 [[nodiscard]] std::vector<Statement> parse_statements(std::string_view text);
 

@@ -1,0 +1,27 @@
+#pragma once
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "expr/expr.h"
+#include "value/schema.h"
+
+// A route may read more than a condition asks for. These work out what is left for DynamoDB to test.
+namespace prejoin::builder {
+
+// The top-level ANDs, each comparison with its attribute on the left.
+[[nodiscard]] std::vector<Expr> tests_of(const Expr& condition);
+[[nodiscard]] bool mentions_attribute(const Expr& expr, std::string_view name);
+[[nodiscard]] std::vector<Expr> key_equalities(const KeySchema& schema, ItemView key);
+
+struct SplitCondition {
+  std::vector<Expr> key;
+  std::vector<Expr> rest{};
+};
+
+// Drops the tests that the key conditions settle, and tightens the sort key's range where that settles more.
+// Nothing if the key conditions rule every item out.
+[[nodiscard]] std::optional<SplitCondition> split_condition(std::span<const Expr> tests,
+                                                            std::vector<Expr> key_conditions);
+
+}  // namespace prejoin::builder
