@@ -37,4 +37,18 @@ struct Advice {
   std::vector<Flag> flags{};
 };
 
+struct AdviseOptions {
+  // A relationship named after a rule overrides what is measured for it, and any other stands on its numbers alone.
+  Workload workload{};
+  RelationshipFacts for_all{};       // what holds for every relationship that does not say otherwise
+  std::vector<std::string> rules{};  // only these
+};
+
+// Throws Error for a rule, entity or table that the options name and the rules lack.
+void check_names(const Rules& rules, const AdviseOptions& options);
+
+[[nodiscard]] Advice advise_on_numbers(const AdviseOptions& options, const Rates& rates);
+[[nodiscard]] Advice advise_on_data(const Dataset& data, const Measurements& measured, const AdviseOptions& options,
+                                    const Rates& rates, const Job& job);
+
 }  // namespace prejoin

@@ -18,9 +18,14 @@ struct Relationship {
   RelationshipFacts facts;
   std::string parent = "parent";
   std::string child = "child";
-  double parents_per_child = 1;  // more for references in a list
+  bool in_list = false;  // the holder has a reference in each element of a list
+  double references_per_holder = 1;
+  bool measured = false;
 
   [[nodiscard]] bool has_rates() const;
+  [[nodiscard]] bool summary() const { return facts.summary.value_or(false); }
+  [[nodiscard]] const std::string& holder() const { return summary() ? parent : child; }
+  [[nodiscard]] const std::string& source() const { return summary() ? child : parent; }
 };
 
 struct DesignCost {

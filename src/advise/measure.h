@@ -5,28 +5,23 @@
 #include <vector>
 
 #include "access/dataset.h"
-#include "advise/distribution.h"
+#include "advise/spread.h"
 
 namespace prejoin {
 
 struct ListMeasure {
   Distribution lengths;
-  std::uint64_t bytes = 0;          // of all these lists
-  std::uint64_t fullest_bytes = 0;  // of the item in which the list is largest
-  std::uint64_t fullest_list_bytes = 0;
+  // The item in which it takes the most bytes.
   Key fullest_key{};
+  std::uint64_t fullest_item_bytes = 0;
+  std::uint64_t fullest_bytes = 0;
+  std::uint64_t fullest_length = 0;
 };
 
 struct EntityMeasure {
   Distribution sizes;
   std::map<std::string, ListMeasure> lists{};  // and sets, by path
-};
-
-// How items spread over the values of a key or reference.
-struct Spread {
-  Distribution counts;
-  Value busiest{};
-  bool estimated = false;  // there were more values than fit in memory
+  std::map<std::string, Type> join_types{};    // of the attributes that rules join on
 };
 
 struct RuleMeasure {
@@ -34,7 +29,7 @@ struct RuleMeasure {
   std::uint64_t holders = 0;     // that have a reference
   std::uint64_t references = 0;  // more than that under `each`
   std::uint64_t copy_bytes = 0;  // on all those holders
-  double index_units = 0;        // to rewrite the copies of them all once
+  double index_units = 0;        // to rewrite the copies of the average one
 };
 
 struct IndexMeasure {

@@ -7,18 +7,18 @@
 
 namespace prejoin {
 
-struct AdviseOptions {
-  // From parse_workload (cost/workload.h), which takes JSON too. A relationship named after a rule overrides what is
-  // measured for it, and any other stands on its numbers alone:
-  // {"relationships":{"post-author":{"reads":"500/s","changes":"10/day","fan_out":50,"child_size":"800 B", ...}}}
-  Workload workload{};
-  RelationshipFacts for_all{};       // what holds for every relationship that does not say otherwise
-  std::vector<std::string> rules{};  // only these
-};
+// Whether there is anything to measure: there are rules, and the options are not whole without them.
+[[nodiscard]] bool needs_measuring(Workspace& workspace, const AdviseOptions& options);
 
+// Throws Error for no rules, or for a name that they lack, so that no scan is paid for first.
+void check_before_measuring(Workspace& workspace, const AdviseOptions& options);
+// Dollars, at most. Reads no items.
+[[nodiscard]] double measuring_cost(Workspace& workspace, const Job& job);
 // Scans the tables of the rules once. Keep the result to try other rates without reading again.
 [[nodiscard]] Measurements measure_workspace(Workspace& workspace, const Job& job);
 
+// The workload comes from parse_workload (cost/workload.h), which takes JSON too:
+// {"relationships":{"post-author":{"reads":"500/s","changes":"10/day","fan_out":50,"child_size":"800 B", ...}}}
 // With no measurements (null), from the workload's numbers alone: neither rules nor tables are opened.
 [[nodiscard]] Advice advise(Workspace& workspace, const Measurements* measured, const AdviseOptions& options,
                             const Job& job);

@@ -9,7 +9,8 @@
 namespace prejoin {
 
 // Of one item in DynamoDB JSON or plain JSON, bare or as get-item prints it.
-[[nodiscard]] ItemCost price_item(const std::string& item_json, const WorkspaceOptions& options);
+[[nodiscard]] ItemCost price_item(const std::string& item_json, const WorkspaceOptions& options,
+                                  const std::string& file_name = "The item");
 
 // {"bytes":2560, "limit_bytes":409600, "headroom_bytes":407040 (negative past the limit), "write_units":3,
 //  "read_units":0.5, "consistent_read_units":1, "dollars_per_million_writes":1.875 or null,
