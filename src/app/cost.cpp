@@ -3,8 +3,8 @@
 #include <set>
 
 #include "app/optional_json.h"
+#include "base/byte_order_mark.h"
 #include "base/error.h"
-#include "base/text.h"
 #include "value/json.h"
 #include "value/size.h"
 
@@ -20,6 +20,7 @@ bool has_only_typed_attributes(ValueView map) {
 }
 
 Item parse_item_to_price(std::string_view text) {
+  text = without_byte_order_mark(text);
   // DynamoDB JSON takes two levels for each of an item's, and its wrapper one more.
   const Value document = parse_plain_json(text, 2 * max_value_depth + 3);
   if (!document->is(Type::map) || document["Items"].is(Type::list)) {

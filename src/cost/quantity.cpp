@@ -45,6 +45,7 @@ std::string_view without_blanks(std::string_view text) {
 }
 
 std::optional<double> worth_of(std::string_view name, std::span<const QuantityUnit> units) {
+  if (without_blanks(name).contains(' ')) return std::nullopt;
   const std::string wanted = fmt::format(" {} ", lower_case(without_blanks(name)));
   for (const QuantityUnit& unit : units) {
     if (fmt::format(" {} ", lower_case(unit.spellings)).contains(wanted)) return unit.worth;
@@ -134,7 +135,7 @@ double parse_share(std::string_view text) {
   throw bad_quantity(text, "a share above 0% and up to 100%", "70% or 0.7");
 }
 
-std::string dollars_text(double dollars) { return "$" + to_significant(dollars, 2, 2); }
+std::string dollars_text(double dollars) { return "$" + to_significant(dollars, 3, 2); }
 
 std::string amount_text(double amount) {
   // Half units are common, and exact.

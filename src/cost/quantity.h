@@ -11,7 +11,7 @@ namespace prejoin {
 [[nodiscard]] double parse_rate(std::string_view text);    // "10/day", as a rate for a second
 [[nodiscard]] double parse_share(std::string_view text);   // "70%" or "0.7"
 
-// "$1,234.50", "$0.031", "$0.000031": never "$0.00" for what is not free.
+// "$1,234.50", "$0.625", "$0.0000319": never "$0.00" for what is not free.
 [[nodiscard]] std::string dollars_text(double dollars);
 // "1,200", "0.5", "12.3"
 [[nodiscard]] std::string amount_text(double amount);

@@ -97,7 +97,7 @@ std::string Printer::expr(const Expr& expr) {
   if (expr.op == Op::literal) return literal(expr.literal);
   if (expr.op == Op::path) return path(expr.path);
   if (expr.op == Op::item_path) return "$item." + path(expr.path);
-  if (expr.op == Op::element_key || expr.op == Op::term) return std::string(spelling(expr.op));
+  if (expr.op <= Op::term) return std::string(spelling(expr.op));
   if (expr.op == Op::negate) return "NOT " + operands(expr);
   if (binding_of(expr.op) < binding_of(Op::literal) || (expr.op >= Op::equal && expr.op <= Op::greater_equal)) {
     return operands(expr);

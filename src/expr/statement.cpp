@@ -5,6 +5,7 @@
 #include <array>
 #include <charconv>
 
+#include "base/byte_order_mark.h"
 #include "base/text.h"
 #include "expr/parser.h"
 
@@ -198,10 +199,7 @@ std::optional<std::uint64_t> parse_limit(std::string_view digits) {
 }
 
 std::vector<Statement> parse_statements(std::string_view text) {
-  if (constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF"; text.starts_with(byte_order_mark)) {
-    text.remove_prefix(byte_order_mark.size());
-  }
-  return StatementReader(text).read_all();
+  return StatementReader(without_byte_order_mark(text)).read_all();
 }
 
 }  // namespace prejoin

@@ -62,15 +62,11 @@ class SelectCompiler {
   [[nodiscard]] Projection needed() const { return select_.columns.empty() ? Projection() : named_attributes(); }
 
   void check_named_index() const {
-    if (index() == nullptr) {
-      std::vector<std::string> names;
-      names.reserve(table_->indexes.size());
-      for (const IndexSchema& each : table_->indexes) names.push_back(each.name);
-      throw Error(ErrorCode::not_found, fmt::format("The table {} has no index {}.", table_->name, select_.index),
-                  !options_->key.empty() ? fmt::format("With --key, describe it too: --index {}=PK,SK.", select_.index)
-                  : names.empty()        ? "It has none: leave the index out."
-                                         : fmt::format("Did you mean {}?", nearest_name(select_.index, names)));
+    if (index() == nullptr && !options_->key.empty()) {
+      throw bad_input(fmt::format("--key says nothing of the index {}.", select_.index),
+                      fmt::format("Describe it too: --index {}=PK,SK.", select_.index));
     }
+    require_index(*table_, select_.index);
     check_key_types(select_.where, key());
     if (!index()->global) return;
     if (options_->consistent) {

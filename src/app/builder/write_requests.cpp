@@ -75,12 +75,14 @@ KeyedRequest keyed_request(Statement statement, const TableSchema& table, const 
   statement.order_by = {};
   statement.limit.reset();
 
-  const Expr guard = Expr::all_of(guards);
-  check_condition(guard);
+  const bool says_if_it_exists = std::ranges::any_of(guards, [&](const Expr& test) {
+    const bool needs_a_value = test.op == Op::equal && test.args[0].op == Op::path && test.args[1].op == Op::literal;
+    return needs_a_value || asks_for_item(test, table.key);
+  });
   const Item nothing = Value::map({});
-  const bool passes_without_item = holds(guard, {.subject = nothing});
-  const bool upserts = updates && passes_without_item && (options.upsert || asks_for_item(guard, table.key));
-  if (passes_without_item && (updates || checks) && !upserts && !asks_for_item(guard, table.key)) {
+  const bool upserts =
+      updates && (options.upsert || says_if_it_exists) && holds(Expr::all_of(guards), {.subject = nothing});
+  if (!says_if_it_exists && (checks || (updates && !options.upsert))) {
     guards.insert(guards.begin(), key_presence(Op::attribute_exists, table));
     if (updates)
       notes.push_back({false, "attribute_exists keeps UpdateItem from creating the item; --upsert drops it."});
