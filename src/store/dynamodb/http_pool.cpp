@@ -13,7 +13,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <future>
 #include <span>
+#include <utility>
 
 #include "base/parallel.h"
 #include "store/dynamodb/crt.h"
@@ -72,6 +74,9 @@ class TlsSettings {
   TlsSettings& operator=(const TlsSettings&) = delete;
   ~TlsSettings() { aws_tls_connection_options_clean_up(&options_); }
 
+  void on_handshake(aws_tls_on_negotiation_result_fn* callback, void* user_data) {
+    aws_tls_connection_options_set_callbacks(&options_, callback, nullptr, nullptr, user_data);
+  }
   [[nodiscard]] const aws_tls_connection_options* get() const { return options_.ctx == nullptr ? nullptr : &options_; }
 
  private:
@@ -175,8 +180,24 @@ std::string_view HttpReply::header(std::string_view name) const {
   return "";
 }
 
-HttpPool::HttpPool(const HttpRoute& route) : endpoint_(route.endpoint), proxy_(route.proxy) {
-  const TlsSettings tls(endpoint_, route.ca_file);
+// What the network threads tell the pool. It keeps itself alive until the last connection has closed.
+struct HttpPool::Events {
+  std::shared_ptr<Events> self;
+  std::promise<void> closed;
+  std::atomic<int> handshake_error = 0;
+
+  static void on_closed(void* events) {
+    std::exchange(static_cast<Events*>(events)->self, nullptr)->closed.set_value();
+  }
+  static void on_handshake(aws_channel_handler* /*handler*/, aws_channel_slot* /*slot*/, int error, void* events) {
+    if (aws_error_code_is_tls(error)) static_cast<Events*>(events)->handshake_error = error;
+  }
+};
+
+HttpPool::HttpPool(const HttpRoute& route)
+    : endpoint_(route.endpoint), proxy_(route.proxy), events_(std::make_shared<Events>()) {
+  TlsSettings tls(endpoint_, route.ca_file);
+  tls.on_handshake(Events::on_handshake, events_.get());
   const Endpoint proxy = proxy_.value_or(Endpoint{.tls = false});
   const TlsSettings proxy_tls(proxy, route.ca_file);
   const aws_http_proxy_options proxy_options{
@@ -195,8 +216,7 @@ HttpPool::HttpPool(const HttpRoute& route) : endpoint_(route.endpoint), proxy_(r
       .minimum_throughput_bytes_per_second = 1,
       .allowable_throughput_failure_interval_seconds = silence_timeout_seconds};
 
-  auto closed = std::make_unique<std::promise<void>>();
-  closed_ = closed->get_future();
+  events_->self = events_;
   const aws_http_connection_manager_options options{
       .bootstrap = shared_bootstrap(),
       .initial_window_size = SIZE_MAX,
@@ -208,11 +228,8 @@ HttpPool::HttpPool(const HttpRoute& route) : endpoint_(route.endpoint), proxy_(r
       .port = endpoint_.port,
       .proxy_options = proxy_ ? &proxy_options : nullptr,
       .max_connections = max_connections,
-      .shutdown_complete_user_data = closed.release(),
-      .shutdown_complete_callback =
-          [](void* promise) {
-            std::unique_ptr<std::promise<void>>(static_cast<std::promise<void>*>(promise))->set_value();
-          },
+      .shutdown_complete_user_data = events_.get(),
+      .shutdown_complete_callback = Events::on_closed,
       .max_connection_idle_in_milliseconds = idle_timeout_ms};
   manager_ = aws_http_connection_manager_new(crt_allocator(), &options);
   if (manager_ == nullptr) throw explain(aws_last_error());
@@ -221,8 +238,10 @@ HttpPool::HttpPool(const HttpRoute& route) : endpoint_(route.endpoint), proxy_(r
 HttpPool::~HttpPool() {
   aws_http_connection_manager_release(manager_);
   // The process may be about to exit, and OpenSSL's exit handler must not run under a closing connection.
-  closed_.wait_for(std::chrono::milliseconds(500));
+  events_->closed.get_future().wait_for(std::chrono::milliseconds(300));
 }
+
+int HttpPool::take_handshake_error() { return events_->handshake_error.exchange(0); }
 
 void HttpPool::send(OutgoingRequest request, HttpReply& reply, std::move_only_function<void()> done) {
   reply.sent = false;

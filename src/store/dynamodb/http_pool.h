@@ -1,7 +1,6 @@
 #pragma once
 #include <cstdint>
 #include <functional>
-#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -61,12 +60,16 @@ class HttpPool {
 
   // A network error as the user should hear of it.
   [[nodiscard]] Error explain(int network_error) const;
+  // The network error of a TLS handshake that has failed since this was last asked, or 0. The TLS library keeps such a
+  // connection for 10 to 30 seconds before its request fails, which is too long to wait for a wrong certificate.
+  [[nodiscard]] int take_handshake_error();
 
  private:
   Endpoint endpoint_;
   std::optional<Endpoint> proxy_;
   aws_http_connection_manager* manager_ = nullptr;
-  std::future<void> closed_;
+  struct Events;
+  std::shared_ptr<Events> events_;
 };
 
 }  // namespace prejoin::dynamodb

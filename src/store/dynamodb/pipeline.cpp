@@ -1,6 +1,7 @@
 #include "store/dynamodb/pipeline.h"
 
 #include <aws/checksums/crc.h>
+#include <aws/io/tls_channel_handler.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -126,6 +127,16 @@ void Pipeline::await_flights() {
   while (!in_flight_.empty() && std::chrono::steady_clock::now() < deadline) collect_arrivals(stop_check_interval);
 }
 
+void Pipeline::fail_if_never_trusted() {
+  if (transport_->ever_answered()) return;
+  HttpPool& pool = transport_->pool();
+  if (const int error = pool.take_handshake_error(); error != 0) throw pool.explain(error);
+  // Through a proxy, only the request itself tells.
+  for (const Answer* answer : arrived_) {
+    if (aws_error_code_is_tls(answer->reply.network_error)) throw pool.explain(answer->reply.network_error);
+  }
+}
+
 Answer* Pipeline::next() {
   if (handed_out_ != nullptr) spare_.push_back(std::exchange(handed_out_, nullptr));
   while (true) {
@@ -145,6 +156,7 @@ Answer* Pipeline::next() {
     const Seconds until_due = send_what_is_due();
     if (!in_flight_.empty()) {
       collect_arrivals(std::min(until_due, stop_check_interval));
+      fail_if_never_trusted();
     } else {
       // Another worker's reply may give units back to the brake, so look again soon.
       job_->clock().sleep(std::min(until_due, stop_check_interval));

@@ -73,6 +73,7 @@ class Pipeline {
   Seconds send_what_is_due();
   void collect_arrivals(Seconds patience);
   void await_flights();
+  void fail_if_never_trusted();
   // False if the call has been queued for another attempt.
   bool conclude(Answer& answer);
   bool conclude_refusal(Answer& answer);

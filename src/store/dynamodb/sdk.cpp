@@ -26,6 +26,7 @@ Aws::Client::ClientConfiguration sdk_configuration(const AwsConfig& config) {
   settings.region = region.empty() ? "us-east-1" : region;
   settings.caFile = config.ca_file();
   settings.allowSystemProxy = true;
+  settings.disableExpectHeader = true;
   settings.connectTimeoutMs = 5'000;
   settings.requestTimeoutMs = 30'000;  // with no bytes moving
   settings.useFIPS = config.enabled("use_fips_endpoint");
