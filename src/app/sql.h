@@ -16,7 +16,7 @@ namespace prejoin {
 
 struct SqlOptions {
   bool local_files =
-      true;              // false: read_csv, glob and the like are refused. No mode lets SQL write a file or a setting
+      true;              // false: read_csv, glob and the like are refused. COPY, SET and ATTACH always are
   bool pushdown = true;  // false: scan every table whole
   bool consistent = false;  // strongly consistent reads, and so no global index unless the query names it
   // Asked before a read estimated above --max-cost; it throws to refuse. With none, such a query is refused.
@@ -32,10 +32,8 @@ struct SqlAnswer {
   std::vector<std::string> notes{};  // such as an attribute that no item has
 };
 
-// Whether the text is UPDATE, INSERT or DELETE. run_sql refuses those: stage them with stage_sql.
+// Whether the text is UPDATE, INSERT or DELETE. run_sql refuses those: stage them with app/stage.h.
 [[nodiscard]] bool is_sql_edit(std::string_view text);
-// Writes a plan, with the fan-out if there are rules. Nothing is written to a table.
-void stage_sql(Workspace& workspace, const std::string& statements, const std::string& plan_path, const Job& job);
 
 // Runs one SELECT, EXPLAIN, DESCRIBE, SUMMARIZE or SHOW TABLES. A stop request on the job cancels it. Throws
 // sql::QueryError where the fault has a place. Queries are independent, and may run on several threads at once;

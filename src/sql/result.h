@@ -32,8 +32,8 @@ enum class Format { json, jsonl, csv, parquet };
 // and become text only when asked for. Thread-safe.
 class Result {
  public:
-  // Takes over the database, whose table `result` holds the rows. `names` are its columns as the query calls them.
-  Result(std::unique_ptr<Database> database, std::vector<std::string> names, const Job& job);
+  // Takes over the database, whose table `result` holds the rows. Its own column names serve if none are given.
+  Result(std::unique_ptr<Database> database, std::vector<std::string> names);
   ~Result();
 
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }

@@ -1,0 +1,27 @@
+#pragma once
+#include <string>
+#include <string_view>
+
+#include "base/file.h"
+
+namespace prejoin {
+
+// A file that takes its path only once it is complete, so that a failure leaves what was there.
+// A pipe or a device is written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void finish();
+
+ private:
+  std::string path_;
+  std::string draft_;  // empty when there is none to move or remove
+  Descriptor file_;
+};
+
+}  // namespace prejoin

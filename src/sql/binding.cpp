@@ -1,0 +1,268 @@
+#include "sql/binding.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "sql/table_function.h"
+#include "value/json.h"
+
+namespace prejoin::sql {
+namespace {
+
+QueryError wrong_case(const Mention& mention, const std::string& attribute) {
+  return {bad_input(fmt::format("The attribute is spelled `{}`, not `{}`: letter case matters in DynamoDB.", attribute,
+                                mention.column),
+                    fmt::format("Write {}. To mean an attribute that some other item spells your way, write {}.",
+                                attribute, quoted_name(mention.column))),
+          mention.column_position};
+}
+
+// The name among these that differs by letter case alone; empty if there is none, or if the name itself is there.
+std::string other_spelling(const std::string& name, const std::vector<std::string>& names) {
+  const auto other = std::ranges::find(names, folded(name), folded);
+  return other == names.end() || std::ranges::contains(names, name) ? "" : *other;
+}
+
+bool may_be_alias(const Outline& outline, const Mention& mention) {
+  const std::string name = folded(mention.column);
+  return !mention.reference && (outline.defined_names.contains(name) || outline.table_aliases.contains(name));
+}
+
+// What stands in double quotes in the first line of one of DuckDB's messages.
+std::vector<std::string> names_in_message(std::string_view message) {
+  std::vector<std::string> names;
+  message = message.substr(0, message.find('\n'));
+  for (std::size_t open = message.find('"'); open != std::string_view::npos;) {
+    const std::size_t close = message.find('"', open + 1);
+    if (close == std::string_view::npos) break;
+    names.emplace_back(message.substr(open + 1, close - open - 1));
+    open = message.find('"', close + 1);
+  }
+  return names;
+}
+
+}  // namespace
+
+void check_key_spellings(const Outline& outline) {
+  for (const Mention& mention : outline.mentions) {
+    const QueryScope& scope = outline.scopes[mention.scope];
+    const bool certain = !mention.qualified && scope.references.size() == 1 && scope.only_references() &&
+                         !scope.sees_outer_tables;
+    if (mention.quoted || may_be_alias(outline, mention) || (!mention.reference && !certain)) continue;
+    const Source& source = outline.references[mention.reference ? *mention.reference : scope.references.front()].source;
+    std::vector<std::string> keys;
+    keys.reserve(source.fixed_columns.size());
+    for (const KeyAttribute& key : source.fixed_columns) keys.push_back(key.name);
+    const std::string key = other_spelling(mention.column, keys);
+    // A query that uses both spellings means two attributes.
+    if (!key.empty() && !std::ranges::contains(outline.mentions, key, &Mention::column)) throw wrong_case(mention, key);
+  }
+}
+
+Binding::Binding(std::string_view query, const std::vector<Token>& tokens, const Outline& outline, Reads& reads)
+    : query_(query), tokens_(&tokens), outline_(&outline), reads_(&reads), uses_(outline.uses) {
+  // UNION pairs columns by position, so each SELECT * of one source must have the same ones.
+  const std::vector<Reference>& references = outline.references;
+  for (std::size_t a = 0; a < references.size() && outline.has_set_operation; ++a) {
+    for (std::size_t b = 0; b < references.size(); ++b) {
+      if (a != b && references[a].source.name == references[b].source.name && !references[a].selection.attributes &&
+          !references[b].selection.attributes) {
+        relation(a).merge_shapes(relation(b));
+      }
+    }
+  }
+  for (const Mention& mention : outline.mentions) check_spelling(mention);
+}
+
+// The references that the name could be an attribute of, the nearest first.
+std::vector<std::size_t> Binding::candidates(const Mention& mention) const {
+  if (mention.reference) return {*mention.reference};
+  std::vector<std::size_t> found;
+  bool through_subquery = mention.qualified;
+  for (std::size_t at = mention.scope; at != 0 && !mention.qualified; at = outline_->scopes[at].parent) {
+    found.append_range(outline_->scopes[at].references);
+    through_subquery |= outline_->scopes[at].has_subquery;
+  }
+  for (std::size_t index = 0; through_subquery && index < outline_->references.size(); ++index) {
+    if (!outline_->references[index].selection.attributes && !std::ranges::contains(found, index)) found.push_back(index);
+  }
+  return found;
+}
+
+void Binding::check_spelling(const Mention& mention) {
+  const std::vector<std::size_t> references = candidates(mention);
+  if (may_be_alias(*outline_, mention) || (!mention.reference && outline_->scopes[mention.scope].has_foreign) ||
+      std::ranges::any_of(references, [&](std::size_t index) { return relation(index).has(mention.column); })) {
+    return;
+  }
+  // DuckDB would answer with the name of its own user.
+  if (mention.column == "user") supply(mention);
+  for (const std::size_t index : references) {
+    const std::string attribute = other_spelling(mention.column, relation(index).column_names());
+    if (attribute.empty()) continue;
+    if (!mention.quoted && !std::ranges::contains(outline_->mentions, attribute, &Mention::column)) {
+      throw wrong_case(mention, attribute);
+    }
+    relation(index).give_column(mention.column);
+    supplied_.emplace_back(&mention, index);
+    return;
+  }
+}
+
+bool Binding::supply(const Mention& mention) {
+  for (const std::size_t index : candidates(mention)) {
+    if (relation(index).has(mention.column)) continue;
+    relation(index).give_column(mention.column);
+    supplied_.emplace_back(&mention, index);
+    return true;
+  }
+  return false;
+}
+
+bool Binding::supply_missing(const Failure& failure) {
+  const std::string message = restored(failure.cause());
+  const std::vector<std::string> names = names_in_message(message);
+  if (failure.type() != "Binder" || names.empty()) return false;
+  if (message.starts_with("Could not find key")) return uses_.fields.insert(names.front()).second;
+  if (message.starts_with("Cannot extract field")) return !std::exchange(uses_.subscripts_nothing, true);
+
+  constexpr std::string_view signs[] = {"not found", "does not have a column", "does not exist", "before it is defined"};
+  if (std::ranges::none_of(signs, [&](std::string_view sign) { return message.contains(sign); })) return false;
+  const std::optional<std::size_t> position =
+      failure.position().transform([&](std::size_t at) { return rewrite_.original_position(at); });
+  return std::ranges::any_of(outline_->mentions, [&](const Mention& mention) {
+    return (position ? mention.position == *position : std::ranges::contains(names, mention.column)) && supply(mention);
+  });
+}
+
+std::vector<std::string> Binding::notes() const {
+  std::vector<std::string> notes;
+  std::map<std::size_t, std::vector<std::string>> samples;
+  for (const auto& [mention, given] : supplied_) {
+    std::vector<std::string> names;
+    for (const std::size_t index : candidates(*mention)) {
+      if (!relation(index).never_saw(mention->column)) continue;
+      if (!samples.contains(index)) samples[index] = reads_->sample_attributes(index);
+      names.append_range(samples[index]);
+    }
+    if (!relation(given).never_saw(mention->column) || std::ranges::contains(names, mention->column)) continue;
+    const std::string attribute = other_spelling(mention->column, names);
+    if (!attribute.empty() && !mention->quoted && !std::ranges::contains(outline_->mentions, attribute, &Mention::column)) {
+      throw wrong_case(*mention, attribute);
+    }
+    const std::string nearest = nearest_name(mention->column, names);
+    std::string note = fmt::format("None of the rows read has the attribute `{}`, so it is NULL.", mention->column);
+    if (!nearest.empty()) note += fmt::format(" The nearest name is `{}`.", nearest);
+    if (!std::ranges::contains(notes, note)) notes.push_back(std::move(note));
+  }
+  for (const std::string& field : uses_.fields) {
+    notes.push_back(fmt::format("A map in the rows read never has the key `{}`, so it is NULL there.", field));
+  }
+  return notes;
+}
+
+void Binding::choose_names() {
+  std::map<std::string, std::set<std::string>> spellings;
+  for (const std::unique_ptr<Relation>& each : reads_->relations()) {
+    for (const auto& [name, shape] : each->shapes()) spellings[folded(name)].insert(name);
+  }
+  renamed_.clear();
+  for (const auto& [name, all] : spellings) {
+    for (const std::string& spelling : all) {
+      // The last is the nearest to lower case, and so the likeliest to be a keyword as well.
+      if (spelling == *all.rbegin() && !name.empty() && !name.contains('\0')) continue;
+      renamed_[spelling] = fmt::format("{}␟{}␟", spelling.substr(0, spelling.find('\0')), renamed_.size());
+    }
+  }
+}
+
+std::string Binding::sql_name(const std::string& attribute) const {
+  const auto renamed = renamed_.find(attribute);
+  return renamed == renamed_.end() ? attribute : renamed->second;
+}
+
+std::string Binding::sql() {
+  choose_names();
+  rewrite_ = {};
+  for (std::size_t index = 0; index < outline_->references.size(); ++index) {
+    std::vector<Relation::Column> columns;
+    for (const std::string& name : relation(index).column_names()) {
+      columns.push_back({sql_name(name), relation(index).column_type(name, uses_)});
+    }
+    if (columns.empty()) columns.push_back({std::string(raw_item_column), {}});  // SQL has no table without one
+    relation(index).present(std::move(columns));
+    if (outline_->parsed) rewrite_reference(index);
+  }
+  rewrite_names();
+  rewrite_literals();
+  return rewrite_.applied_to(query_);
+}
+
+void Binding::rewrite_reference(std::size_t index) {
+  const Reference& reference = outline_->references[index];
+  std::string call = relation_call(index);
+  if (!reference.aliased) call += " AS " + quoted_name(reference.alias);
+  const Token& before = (*tokens_)[token_at(*tokens_, reference.begin) - 1];
+  if (before.is("TABLE")) rewrite_.replace(before.begin, before.end(), "FROM");
+  if (before.is("DESCRIBE") || before.is("DESC") || before.is("SUMMARIZE") || before.is("SHOW")) call = "FROM " + call;
+  rewrite_.replace(reference.begin, reference.end, call);
+}
+
+// Every use of a spelling gets the same new name, so aliases and USING lists go on matching.
+void Binding::rewrite_names() {
+  const std::vector<Token>& tokens = *tokens_;
+  const auto is_table = [&](std::size_t at) { return outline_->table_aliases.contains(folded(tokens[at].name())); };
+  for (std::size_t at = 0; at < tokens.size() && !renamed_.empty(); ++at) {
+    if (!tokens[at].is_name() || !renamed_.contains(tokens[at].name())) continue;
+    const bool last = at + 1 == tokens.size();
+    const bool is_field = at >= 2 && tokens[at - 1].is(".") && !is_table(at - 2);
+    if (is_field || (!last && (tokens[at + 1].is("(") || (tokens[at + 1].is(".") && is_table(at))))) continue;
+    rewrite_.replace(tokens[at].begin, tokens[at].end(), quoted_name(sql_name(tokens[at].name())));
+  }
+}
+
+bool Binding::is_json(const Mention& mention) const {
+  const std::vector<std::size_t> references = candidates(mention);
+  const auto owner = std::ranges::find_if(references, [&](std::size_t index) { return relation(index).has(mention.column); });
+  return owner != references.end() && relation(*owner).column_type(mention.column, uses_).kind == ColumnType::Kind::json;
+}
+
+// An attribute of mixed types equals a literal where it has that type and value. DuckDB would cast, and fail.
+void Binding::rewrite_literals() {
+  for (const Mention& mention : outline_->mentions) {
+    if (mention.equals.empty() || !is_json(mention)) continue;
+    for (const auto& [position, literal] : mention.equals) {
+      std::size_t last = token_at(*tokens_, position);
+      if (tokens_->at(last).is("-")) ++last;
+      rewrite_.replace(position, tokens_->at(last).end(), quoted_text(plain_json(literal)));
+    }
+  }
+}
+
+std::string Binding::restored(std::string text) const {
+  for (const auto& [attribute, name] : renamed_) replace_all(text, name, attribute);
+  for (std::size_t index = 0; index < outline_->references.size(); ++index) {
+    replace_all(text, relation_call(index), outline_->references[index].source.name);
+  }
+  return text;
+}
+
+void Binding::report(const Failure& failure, std::size_t prefix_length) const {
+  std::string next_step = failure.next_step();
+  const auto mixed = std::ranges::find_if(outline_->mentions, [&](const Mention& mention) {
+    return uses_.opened.contains(folded(mention.column)) && is_json(mention);
+  });
+  if (mixed != outline_->mentions.end() && (failure.type() == "Conversion" || failure.cause().contains("JSON"))) {
+    next_step = fmt::format(
+        "No one SQL type holds every value of `{0}`, so it is JSON. Write {0} ->> '$' for its text, or "
+        "TRY_CAST({0} AS DECIMAL(38, 9)) for its numbers.",
+        mixed->column);
+  }
+  const Error error(failure.code(), restored(failure.cause()), next_step);
+  if (!failure.position() || *failure.position() < prefix_length || failure.type() == "Parser") throw Error(error);
+  throw QueryError(error, std::min(rewrite_.original_position(*failure.position() - prefix_length), query_.size()));
+}
+
+}  // namespace prejoin::sql

@@ -1,0 +1,342 @@
+#include "sql/outline.h"
+
+#include <algorithm>
+
+#include "sql/narrowing.h"
+#include "sql/query_error.h"
+#include "sql/syntax.h"
+
+namespace prejoin::sql {
+namespace {
+
+// One walk over the parse tree.
+class Outliner {
+ public:
+  Outliner(const std::vector<Token>& tokens, const Sources& sources) : tokens_(&tokens), sources_(&sources) {}
+
+  Outline outline(ValueView statement) {
+    query(statement["node"], 0, Place::outermost);
+    for (const auto& [alias, column] : printed_as_) {
+      if (outline_.uses.opened.contains(alias)) outline_.uses.opened.insert(column);
+    }
+    for (std::size_t index = 0; index < outline_.references.size(); ++index) choose_attributes(index);
+    return std::move(outline_);
+  }
+
+ private:
+  enum class Place { outermost, in_from, in_expression };
+
+  QueryScope& scope(std::size_t index) { return outline_.scopes[index]; }
+
+  std::size_t open_scope(std::size_t parent, Place place) {
+    const QueryScope& outer = scope(parent);
+    const bool sees_outer = outer.sees_outer_tables || !outer.references.empty() || !outer.only_references();
+    outline_.scopes.push_back(
+        {.parent = parent, .in_expression = place == Place::in_expression, .sees_outer_tables = sees_outer});
+    return outline_.scopes.size() - 1;
+  }
+
+  void query(ValueView node, std::size_t parent, Place place) {
+    const std::size_t outer_ctes = ctes_.size();
+    for (const ValueView entry : node["cte_map"]["map"].elements()) {
+      define(entry["value"]["aliases"]);
+      query(entry["value"]["query"]["node"], parent, Place::in_from);
+      ctes_.push_back(folded(entry["key"].text()));
+    }
+    if (has_type(node, "SELECT_NODE")) {
+      select(node, open_scope(parent, place), place == Place::outermost);
+    } else {
+      set_operation(node, parent, place == Place::outermost ? Place::in_from : place);
+    }
+    ctes_.resize(outer_ctes);
+  }
+
+  void set_operation(ValueView node, std::size_t parent, Place place) {
+    outline_.has_set_operation = true;
+    if (node["left"]) query(node["left"], parent, place);
+    if (has_type(node, "RECURSIVE_CTE_NODE")) ctes_.push_back(folded(node["cte_name"].text()));
+    if (node["right"]) query(node["right"], parent, place);
+    for (const ValueView child : node["children"].elements()) query(child, parent, place);
+    const std::size_t ordering = open_scope(parent, place);
+    scope(ordering).has_subquery = true;
+    visit(node["modifiers"], ordering);
+  }
+
+  void select(ValueView node, std::size_t index, bool outermost) {
+    std::vector<JoinSides> joins;
+    from(node["from_table"], index, joins);
+    for (const JoinSides& join : joins) visit(join.node["condition"], index);
+    for (const ValueView item : node["select_list"].elements()) {
+      if (item["alias"]) scope(index).aliases.insert(folded(item["alias"].text()));
+      if (outermost && has_class(item, "COLUMN_REF")) {
+        printed_column(item, index);
+      } else {
+        visit(item, index);
+      }
+    }
+    for (const std::string_view clause : {"where_clause", "group_expressions", "having", "qualify", "modifiers"}) {
+      visit(node[clause], index);
+    }
+    if (node["sample"]) keep_whole(scope(index).references);
+    narrow_scope(outline_, index, node, joins);
+  }
+
+  // The references in sight at this point of FROM.
+  std::vector<std::size_t> from(ValueView node, std::size_t index, std::vector<JoinSides>& joins) {
+    define(node["column_name_alias"]);
+    std::vector<std::size_t> references;
+    if (has_type(node, "JOIN")) {
+      references = join(node, index, joins);
+    } else if (has_type(node, "BASE_TABLE")) {
+      references = table(node, index);
+    } else if (has_type(node, "PIVOT")) {
+      references = from(node["source"], index, joins);
+      take_all_columns(references);
+      keep_whole(references);
+      for (const std::string_view part : {"aggregates", "pivots"}) visit(node[part], index);
+      other_table(node["alias"].text(), index, true);
+    } else if (has_type(node, "SUBQUERY") || node["query"]) {
+      outline_.uses.opens_everything |= has_type(node, "SHOW_REF");
+      query(node["query"] ? node["query"] : node["subquery"]["node"], index, Place::in_from);
+      other_table(node["alias"].text(), index, false);
+    } else if (!has_type(node, "EMPTY")) {
+      for (const Field field : node.fields()) visit(field.value, index);
+      other_table((node["alias"] ? node["alias"] : node["function"]["function_name"]).text(), index, true);
+    }
+    if (node["column_name_alias"]) take_all_columns(references);
+    if (node["column_name_alias"] || node["sample"]) keep_whole(references);
+    return references;
+  }
+
+  std::vector<std::size_t> join(ValueView node, std::size_t index, std::vector<JoinSides>& joins) {
+    JoinSides sides{node, from(node["left"], index, joins), from(node["right"], index, joins)};
+    std::vector<std::size_t> both = sides.left;
+    both.append_range(sides.right);
+    const std::string_view how = node["ref_type"].text();
+    if (how == "NATURAL") take_all_columns(both);
+    if (how != "REGULAR" && how != "CROSS") keep_whole(both);
+    for (const ValueView column : node["using_columns"].elements()) {
+      const std::size_t position = position_of(node).value_or(0);
+      for (const std::vector<std::size_t>* side : {&sides.left, &sides.right}) {
+        Mention& mention = add_mention(std::string(column.text()), index, position, position);
+        if (side->size() == 1 && scope(index).only_references()) mention.reference = side->front();
+      }
+    }
+    const std::string_view type = node["join_type"].text();
+    if (type == "SEMI" || type == "ANTI") {
+      for (const std::size_t reference : sides.right) outline_.references[reference].hidden = true;
+      both = sides.left;
+    }
+    joins.push_back(std::move(sides));
+    return both;
+  }
+
+  std::vector<std::size_t> table(ValueView node, std::size_t index) {
+    const std::string name(node["table_name"].text());
+    const std::string schema(node["schema_name"].text());
+    const std::string alias = node["alias"] ? std::string(node["alias"].text()) : name;
+    if (schema.empty() && std::ranges::contains(ctes_, folded(name))) {
+      other_table(alias, index, false);
+      return {};
+    }
+    std::size_t first = token_at(*tokens_, position_of(node).value_or(0));
+    if (first + 2 < tokens_->size() && (*tokens_)[first + 1].is(":")) first += 2;
+    const Token& token = tokens_->at(first);
+    const bool is_file = token.kind == Token::Kind::text || name.contains('/');
+    if (is_file || node["catalog_name"] || folded(schema) == "information_schema" || folded(schema) == "pg_catalog") {
+      other_table(alias, index, true);
+      return {};
+    }
+    try {
+      outline_.references.push_back({.source = schema.empty() ? sources_->named(name, "") : sources_->named(schema, name),
+                                     .alias = alias,
+                                     .aliased = static_cast<bool>(node["alias"]),
+                                     .begin = token.begin,
+                                     .end = tokens_->at(first + (schema.empty() ? 0 : 2)).end(),
+                                     .scope = index});
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::not_found) throw QueryError(error, token.begin);
+      throw;
+    }
+    outline_.table_aliases.insert(folded(alias));
+    scope(index).references.push_back(outline_.references.size() - 1);
+    return {outline_.references.size() - 1};
+  }
+
+  void other_table(std::string_view alias, std::size_t index, bool foreign) {
+    (foreign ? scope(index).has_foreign : scope(index).has_subquery) = true;
+    scope(index).other_tables.insert(folded(alias));
+    outline_.table_aliases.insert(folded(alias));
+  }
+
+  void visit(ValueView node, std::size_t index) {
+    if (node["class"].is(Type::string)) {
+      expression(node, index);
+    } else if (node["type"].text().ends_with("_NODE")) {
+      query(node, index, Place::in_expression);
+    } else {
+      for (const ValueView element : node.elements()) visit(element, index);
+      for (const Field field : node.fields()) visit(field.value, index);
+    }
+  }
+
+  void expression(ValueView node, std::size_t index) {
+    if (node["alias"]) outline_.defined_names.insert(folded(node["alias"].text()));
+    if (has_class(node, "COLUMN_REF")) {
+      open_all(column(node, index));
+      return;
+    }
+    if (has_class(node, "STAR") || has_class(node, "POSITIONAL_REFERENCE")) star(node, index);
+    const std::size_t first_mention = outline_.mentions.size();
+    for (const Field field : node.fields()) visit(field.value, index);
+
+    const std::vector<ValueView> children = elements_of(node["children"]);
+    const std::string_view function = node["function_name"].text();
+    const std::string_view type = node["type"].text();
+    if (type == "LAMBDA") {
+      define(node["lhs"]["column_names"]);
+      for (const ValueView parameter : node["lhs"]["children"].elements()) define(parameter["column_names"]);
+    } else if (function == "unnest" && !children.empty() && has_class(children.front(), "COLUMN_REF")) {
+      outline_.uses.unnested.insert(folded(name_parts(children.front()).back()));
+    } else if ((type.ends_with("_EXTRACT") || function == "struct_extract") && children.size() == 2) {
+      outline_.uses.opened.insert(folded(literal_of(children.back())->text()));
+    } else if (type == "COMPARE_EQUAL" || type == "COMPARE_NOTEQUAL") {
+      const bool name_first = has_class(node["left"], "COLUMN_REF");
+      const ValueView sides[] = {node[name_first ? "left" : "right"], node[name_first ? "right" : "left"]};
+      if (has_class(node, "COMPARISON")) note_equality(sides, first_mention);
+    } else if (type == "COMPARE_IN" || type == "COMPARE_NOT_IN") {
+      note_equality(children, first_mention);
+    }
+  }
+
+  // A name, then what it is compared with.
+  void note_equality(std::span<const ValueView> operands, std::size_t first_mention) {
+    if (!has_class(operands.front(), "COLUMN_REF") || outline_.mentions.size() != first_mention + 1) return;
+    Mention& mention = outline_.mentions.back();
+    if (name_parts(operands.front()).size() != (mention.qualified ? 2U : 1U)) return;
+    for (const ValueView operand : operands.subspan(1)) {
+      const std::optional<std::size_t> position = position_of(operand["child"] ? operand["child"] : operand);
+      if (Value literal = literal_of(operand); literal && position) mention.equals.emplace_back(*position, std::move(literal));
+    }
+  }
+
+  // The parts of the name from the column on.
+  std::vector<std::string> column(ValueView node, std::size_t index) {
+    std::vector<std::string> parts = name_parts(node);
+    const ColumnName resolved = resolve_name(outline_, index, parts);
+    const std::size_t position = position_of(node).value_or(0);
+    const std::size_t token = token_at(*tokens_, position) + 2 * resolved.part;
+    Mention& mention = add_mention(parts[resolved.part], index, position,
+                                   token < tokens_->size() ? (*tokens_)[token].begin : position);
+    mention.reference = resolved.reference;
+    mention.qualified = resolved.part == 1;
+    mention.quoted = token < tokens_->size() && (*tokens_)[token].kind == Token::Kind::quoted_name;
+    parts.erase(parts.begin(), parts.begin() + static_cast<std::ptrdiff_t>(resolved.part));
+    return parts;
+  }
+
+  Mention& add_mention(std::string column, std::size_t index, std::size_t position, std::size_t column_position) {
+    return outline_.mentions.emplace_back(
+        Mention{.column = std::move(column), .scope = index, .position = position, .column_position = column_position});
+  }
+
+  void printed_column(ValueView node, std::size_t index) {
+    std::vector<std::string> parts = column(node, index);
+    if (node["alias"]) {
+      outline_.defined_names.insert(folded(node["alias"].text()));
+      printed_as_.emplace_back(folded(node["alias"].text()), folded(parts.back()));
+    }
+    parts.pop_back();
+    open_all(parts);
+  }
+
+  void star(ValueView node, std::size_t index) {
+    const std::string table(node["relation_name"].text());
+    const ColumnName resolved = resolve_name(outline_, index, {table, ""});
+    if (table.empty()) {
+      // ORDER BY ALL is a star too, but of the select list.
+      const std::size_t token = token_at(*tokens_, position_of(node).value_or(0));
+      if (!node["columns"].is_true() || !tokens_->at(token).is("ALL")) take_all_columns(scope(index).references);
+    } else if (resolved.reference) {
+      take_all_columns({*resolved.reference});
+    } else if (resolved.part == 0) {
+      add_mention(table, index, position_of(node).value_or(0), position_of(node).value_or(0));
+      open_all({table});
+    }
+    for (const ValueView excluded : node["exclude_list"].elements()) {
+      const std::size_t position = position_of(node).value_or(0);
+      if (excluded.is(Type::string)) add_mention(std::string(excluded.text()), index, position, position).reference = resolved.reference;
+    }
+    if (has_class(node, "POSITIONAL_REFERENCE")) keep_whole(scope(index).references);
+  }
+
+  void open_all(const std::vector<std::string>& names) {
+    for (const std::string& name : names) outline_.uses.opened.insert(folded(name));
+  }
+  void define(ValueView names) {
+    for (const ValueView name : names.elements()) outline_.defined_names.insert(folded(name.text()));
+  }
+  void take_all_columns(const std::vector<std::size_t>& references) { whole_.insert_range(references); }
+  void keep_whole(const std::vector<std::size_t>& references) {
+    for (const std::size_t index : references) outline_.references[index].narrowable = false;
+  }
+
+  void choose_attributes(std::size_t index) {
+    Reference& reference = outline_.references[index];
+    bool whole = whole_.contains(index);
+    std::vector<std::string> names;
+    for (const Mention& mention : outline_.mentions) {
+      if (!outline_.within(mention.scope, reference.scope) || (mention.qualified && mention.reference != index)) continue;
+      // A table's name alone stands for its whole row.
+      whole |= !mention.qualified && folded(mention.column) == folded(reference.alias);
+      if (mention.column == raw_item_column) {
+        reference.selection.raw_item = true;
+      } else {
+        names.push_back(mention.column);
+      }
+    }
+    if (!whole) reference.selection.attributes = projection_of(std::move(names));
+  }
+
+  const std::vector<Token>* tokens_;
+  const Sources* sources_;
+  Outline outline_;
+  std::vector<std::string> ctes_;  // folded, those in sight
+  std::set<std::size_t> whole_;    // references whose every attribute is a column
+  std::vector<std::pair<std::string, std::string>> printed_as_;
+};
+
+}  // namespace
+
+std::string Reference::text() const {
+  return aliased ? source.text() + " AS " + alias : source.text();
+}
+
+bool Outline::within(std::size_t inner, std::size_t outer) const {
+  while (inner > outer) inner = scopes[inner].parent;
+  return inner == outer;
+}
+
+Outline outline_of(ValueView tree, const std::vector<Token>& tokens, const Sources& sources) {
+  return Outliner(tokens, sources).outline(tree);
+}
+
+Outline outline_of_unparsed(const std::vector<Token>& tokens, const Sources& sources) {
+  Outline outline;
+  outline.parsed = false;
+  outline.uses.opens_everything = true;
+  const bool raw_item = std::ranges::any_of(tokens, [](const Token& token) { return token.name() == raw_item_column; });
+  for (std::size_t at = 1; at < tokens.size(); ++at) {
+    constexpr std::string_view before_tables[] = {"FROM", "JOIN", "PIVOT", "UNPIVOT", "PIVOT_WIDER", "PIVOT_LONGER"};
+    const bool follows_keyword =
+        std::ranges::any_of(before_tables, [&](std::string_view keyword) { return tokens[at - 1].is(keyword); });
+    const std::string name = tokens[at].name();
+    if (!follows_keyword || !tokens[at].is_name() || !outline.table_aliases.insert(folded(name)).second) continue;
+    if (std::optional<Source> source = sources.find(name)) {
+      outline.references.push_back({.source = std::move(*source), .alias = name, .selection = {.raw_item = raw_item}});
+    }
+  }
+  return outline;
+}
+
+}  // namespace prejoin::sql

@@ -1,0 +1,98 @@
+#pragma once
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sql/relation.h"
+#include "sql/tokens.h"
+
+// What a query asks of its sources, worked out from DuckDB's parse tree before anything is read.
+namespace prejoin::sql {
+
+// An expression that gives the same value for the same row, written over columns called c0, c1 and so on.
+struct Formula {
+  std::string sql;
+  std::vector<std::string> columns{};
+};
+
+// Only rows matter in which `prefix || attribute` equals a formula over some row of another reference.
+struct Link {
+  std::string attribute;
+  std::string prefix{};
+  // For an attribute with no table's name before it: it is this reference's only if none of these has it.
+  std::vector<std::size_t> rivals{};
+  Formula formula{};
+  // The one that the formula's columns belong to or, of several, whichever has them. None for a constant.
+  std::vector<std::size_t> sources{};
+  bool source_is_certain = true;
+};
+
+// One mention of a source after FROM. Reading only what it selects and links never changes the query's rows.
+struct Reference {
+  Source source;
+  std::string alias;  // what the query calls it
+  bool aliased = false;
+  std::size_t begin = 0;  // its name in the text
+  std::size_t end = 0;
+  std::size_t scope = 0;
+  bool hidden = false;      // on the right of a semi or anti join, so seen by its condition alone
+  bool narrowable = true;   // not sampled, or joined by position or nearness, or with its columns renamed
+  bool looks_outward = false;  // a name that it lacks could be a column of an enclosing query
+
+  Selection selection{};
+  std::vector<Link> links{};
+  std::string order_by{};  // the limit holds only in the order of this attribute
+  bool descending = false;
+
+  // "post AS p"
+  [[nodiscard]] std::string text() const;
+};
+
+// One SELECT.
+struct QueryScope {
+  std::size_t parent = 0;
+  bool in_expression = false;  // a subquery that sees all of its parent's tables
+  bool sees_outer_tables = false;
+  std::vector<std::size_t> references{};
+  std::set<std::string> other_tables{};  // folded aliases of subqueries, files and table functions
+  bool has_subquery = false;             // or a CTE
+  bool has_foreign = false;              // a file or a table function
+  std::set<std::string> aliases{};       // folded, of the select list
+
+  [[nodiscard]] bool only_references() const { return !has_subquery && !has_foreign; }
+};
+
+// A column's name in the text.
+struct Mention {
+  std::string column;
+  std::size_t scope = 0;
+  std::optional<std::size_t> reference{};  // when the name before it says which
+  bool qualified = false;
+  std::size_t position = 0;  // of the whole dotted name
+  std::size_t column_position = 0;
+  bool quoted = false;
+  // The literals that it is tested for equality with, by position.
+  std::vector<std::pair<std::size_t, Value>> equals{};
+};
+
+struct Outline {
+  // False for a statement that DuckDB gives no tree for, such as a PIVOT with no IN list. Its sources are read whole.
+  bool parsed = true;
+  bool has_set_operation = false;
+  std::vector<Reference> references;
+  std::vector<QueryScope> scopes{1};  // the first is empty, and encloses the query
+  std::vector<Mention> mentions;
+  std::set<std::string> table_aliases;  // folded
+  std::set<std::string> defined_names;  // folded: aliases of any kind, and lambda parameters
+  Uses uses;
+
+  // Whether `inner` is the scope `outer` or is nested in it.
+  [[nodiscard]] bool within(std::size_t inner, std::size_t outer) const;
+};
+
+// `tree` is one statement from json_serialize_sql. Throws QueryError for an unknown table.
+[[nodiscard]] Outline outline_of(ValueView tree, const std::vector<Token>& tokens, const Sources& sources);
+[[nodiscard]] Outline outline_of_unparsed(const std::vector<Token>& tokens, const Sources& sources);
+
+}  // namespace prejoin::sql

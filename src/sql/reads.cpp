@@ -1,0 +1,461 @@
+#include "sql/reads.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "audit/audit.h"
+#include "base/text.h"
+#include "cost/units.h"
+#include "sql/cells.h"
+#include "sql/findings.h"
+#include "sql/table_function.h"
+#include "value/item_batch.h"
+
+namespace prejoin::sql {
+namespace {
+
+// A look-up costs at least what scanning 4 KB does.
+std::size_t most_lookup_keys(const TableSchema& table) {
+  return table.size_bytes == 0 ? 1000 : std::clamp<std::size_t>(table.size_bytes / 4096, 100, 100'000);
+}
+
+std::size_t typical_bytes(const TableSchema& table) {
+  return table.item_count == 0 ? 1 : table.size_bytes / table.item_count;
+}
+
+// What the reference takes from each item.
+Projection attributes_needed(const Reference& reference) {
+  if (!reference.selection.attributes || reference.selection.raw_item) return std::nullopt;
+  std::vector<std::string> names = *reference.selection.attributes;
+  std::erase_if(names, [&](const std::string& name) { return reference.source.is_capture(name); });
+  if (reference.source.entity != nullptr) {
+    for (const Path& path : reference.source.entity->reads) names.push_back(path.root());
+  }
+  return projection_of(std::move(names));
+}
+
+// The values in the answer's only column that a link's attribute could have; nothing if they are of no key's type.
+std::optional<std::vector<Value>> key_values(Answer& answer, const std::string& prefix) {
+  const LogicalType type = answer.type(0);
+  const duckdb_type id = duck().get_type_id(type.get());
+  const bool is_text = id == DUCKDB_TYPE_VARCHAR && kind_of(type.get()) == Column::Kind::text;
+  const bool is_exact = kind_of(type.get()) == Column::Kind::number && id != DUCKDB_TYPE_FLOAT && id != DUCKDB_TYPE_DOUBLE;
+  const bool is_key = is_text || (prefix.empty() && (is_exact || id == DUCKDB_TYPE_BLOB));
+  std::optional<std::vector<Value>> values(std::in_place);
+  answer.each_row([&](std::span<const Cell> row) {
+    if (!row[0] || !values) return;
+    if (!is_key) {
+      values.reset();
+    } else if (row[0]->starts_with(prefix)) {
+      const Type key_type = is_text ? Type::string : is_exact ? Type::number : Type::binary;
+      if (Value value = from_text_form(row[0]->substr(prefix.size()), key_type)) values->push_back(std::move(value));
+    }
+  });
+  return values;
+}
+
+Test any_key_test(const Source& source, const Link& link) {
+  return {link.attribute, Op::equal, {from_text_form("1234", source.key_type(link.attribute))}};
+}
+
+std::string limit_detail(const Selection& selection) {
+  return selection.limit ? "stops after " + count_of(*selection.limit, "row") : "";
+}
+
+}  // namespace
+
+Reads::Reads(Outline& outline, const Sources& sources, const Database& database, BlockStore& store,
+             ReadSettings settings, const Job& job)
+    : outline_(&outline), sources_(&sources), database_(&database), store_(&store), settings_(std::move(settings)),
+      job_(&job), states_(outline.references.size()), relations_(outline.references.size()) {
+  register_relations(database, relations_);
+  for (Reference& reference : outline.references) {
+    reference.narrowable &= settings_.pushdown;
+    test_constants(reference);
+  }
+}
+
+// PK = 'USER#' || 12
+void Reads::test_constants(Reference& reference) {
+  for (const Link& link : reference.links) {
+    if (!link.sources.empty() || !link.rivals.empty()) continue;
+    try {
+      Answer answer = database_->main().ask("SELECT " + link.formula.sql);
+      std::optional<std::vector<Value>> values = key_values(answer, link.prefix);
+      if (values && !values->empty() && values->front()->is(reference.source.key_type(link.attribute))) {
+        reference.selection.tests.push_back(Test::one_of(link.attribute, std::move(*values)));
+      }
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the query itself reports it, with its place
+    }
+  }
+  std::erase_if(reference.links, [](const Link& link) { return link.sources.empty(); });
+}
+
+void Reads::start(std::size_t index) {
+  const Reference& named = reference(index);
+  const bool by_key = named.narrowable && named.source.table != nullptr && sources_->reader().live();
+  states_[index] = {.links = by_key ? named.links : std::vector<Link>{}, .must_scan = !by_key};
+  relations_[index].reset();
+}
+
+std::vector<ReadStep> Reads::plan() {
+  planning_ = true;
+  for (std::size_t index = 0; index < states_.size(); ++index) start(index);
+  read_pending();
+  planning_ = false;
+  return std::exchange(steps_, {});
+}
+
+void Reads::read() {
+  if (settings_.approve && states_.size() > 1) settings_.approve(plan());
+  for (std::size_t index = 0; index < states_.size(); ++index) start(index);
+  do {
+    read_pending();
+  } while (widen_outward_looks());
+}
+
+void Reads::read_pending() {
+  for (;;) {
+    std::vector<std::size_t> pending;
+    for (std::size_t index = 0; index < states_.size(); ++index) {
+      if (!states_[index].done) pending.push_back(index);
+    }
+    if (pending.empty()) return;
+    job_->check_stop();
+    // The smallest first: its rows may give the keys that spare a larger table its scan.
+    std::ranges::stable_sort(pending, {}, [&](std::size_t index) {
+      const Reference& named = reference(index);
+      return std::pair(named.source.table == nullptr ? 0 : named.source.table->size_bytes, named.selection.tests.empty());
+    });
+    const auto is_scanned = [&](std::size_t index) { return std::ranges::contains(scan_group(index), index); };
+    if (std::ranges::any_of(pending, [&](std::size_t index) { return !is_scanned(index) && look_up(index); })) continue;
+    if (const auto first = std::ranges::find_if(pending, is_scanned); first != pending.end()) {
+      scan(scan_group(*first));
+    } else {
+      states_[pending.front()].must_scan = true;  // each waits for another's rows
+    }
+  }
+}
+
+// In a subquery, a name that the rows read by key happen to lack would turn into a column of the enclosing query.
+// Only the whole table can tell which it is.
+bool Reads::widen_outward_looks() {
+  const auto scopes_offer = [&](std::size_t from, std::size_t until, const std::string& column, bool or_might) {
+    for (std::size_t scope = from; scope != until; scope = outline_->scopes[scope].parent) {
+      if (or_might && !outline_->scopes[scope].only_references()) return true;
+      for (const std::size_t index : outline_->scopes[scope].references) {
+        if (relations_[index]->has(column)) return true;
+      }
+    }
+    return false;
+  };
+  for (std::size_t index = 0; index < states_.size(); ++index) {
+    Reference& named = outline_->references[index];
+    if (!named.looks_outward || states_[index].route.kind == Route::Kind::scan) continue;
+    const bool surely_empty = relations_[index]->rows() == 0 && !states_[index].looked_up &&
+                              std::ranges::all_of(named.selection.tests,
+                                                  [&](const Test& test) { return named.source.has_fixed(test.attribute); });
+    const std::size_t outside = outline_->scopes[named.scope].parent;
+    const bool escapes = std::ranges::any_of(outline_->mentions, [&](const Mention& mention) {
+      return !mention.qualified && outline_->within(mention.scope, named.scope) &&
+             !scopes_offer(mention.scope, outside, mention.column, false) && scopes_offer(outside, 0, mention.column, true);
+    });
+    if (surely_empty || !escapes) continue;
+    named.narrowable = false;
+    for (std::size_t again = 0; again < states_.size(); ++again) {
+      if (again == index || states_[again].looked_up) start(again);
+    }
+    return true;
+  }
+  return false;
+}
+
+Route Reads::route_of(std::size_t index, std::span<const Test> more) const {
+  const Reference& named = reference(index);
+  std::vector<Expr> conditions;
+  for (const std::span<const Test> tests : {std::span(named.selection.tests), more}) {
+    for (const Test& test : tests) {
+      // SQL casts the other side, so that the number 12 also finds the text '012'.
+      const Type type = named.source.key_type(test.attribute);
+      if (type != Type::absent && (test.values.empty() || test.values.front()->is(type))) {
+        conditions.push_back(test.condition());
+      }
+    }
+  }
+  return choose_route(*named.source.table, Expr::all_of(std::move(conditions)),
+                      {.entity = named.source.entity,
+                       .index = named.source.index == nullptr ? "" : named.source.index->name,
+                       .needed = attributes_needed(named),
+                       .global_indexes = !settings_.consistent});
+}
+
+bool Reads::needs_scan(std::size_t index) const {
+  if (states_[index].must_scan) return true;
+  std::vector<Test> hoped_for;
+  for (const Link& link : states_[index].links) {
+    if (!std::ranges::contains(hoped_for, link.attribute, &Test::attribute)) {
+      hoped_for.push_back(any_key_test(reference(index).source, link));
+    }
+  }
+  // Stand-in values could contradict the tests, so those alone are tried first.
+  return route_of(index, {}).kind == Route::Kind::scan && route_of(index, hoped_for).kind == Route::Kind::scan;
+}
+
+// The references that one scan would serve, of the table that this one names; none if no scan is certain.
+std::vector<std::size_t> Reads::scan_group(std::size_t index) const {
+  std::vector<std::size_t> same_table;
+  std::vector<std::size_t> scanning;
+  bool to_the_end = false;
+  for (std::size_t other = 0; other < states_.size(); ++other) {
+    const Source& source = reference(other).source;
+    if (states_[other].done || source.table != reference(index).source.table ||
+        source.index != reference(index).source.index) {
+      continue;
+    }
+    same_table.push_back(other);
+    if (!needs_scan(other)) continue;
+    scanning.push_back(other);
+    to_the_end |= !selection_for(other, {}).limit;
+  }
+  return to_the_end ? same_table : scanning;
+}
+
+// The reference whose rows give a link its values, once that is known.
+std::optional<std::size_t> Reads::source_for(const Link& link) const {
+  const auto is_ruled_out = [&](std::size_t rival) {
+    return states_[rival].done && (planning_ || !relations_[rival]->has(link.attribute));
+  };
+  if (!std::ranges::all_of(link.rivals, is_ruled_out)) return std::nullopt;
+  for (const std::size_t source : link.sources) {
+    if (!states_[source].done) continue;
+    const auto has = [&](const std::string& column) { return relations_[source]->has(column); };
+    if (link.source_is_certain || planning_ || std::ranges::all_of(link.formula.columns, has)) return source;
+  }
+  return std::nullopt;
+}
+
+// Reads the reference by key, or gives up some of its links. False if it has to wait for other rows.
+bool Reads::look_up(std::size_t index) {
+  if (Route route = route_of(index, {}); route.kind != Route::Kind::scan) {
+    read_by_key(index, std::move(route), "");
+    return true;
+  }
+  State& state = states_[index];
+  const Source& source = reference(index).source;
+  std::vector<Test> tests;
+  std::vector<std::string> origins;
+  std::size_t room = most_lookup_keys(*source.table);
+  for (auto link = state.links.begin(); link != state.links.end(); ++link) {
+    const std::optional<std::size_t> from = source_for(*link);
+    if (!from || std::ranges::contains(tests, link->attribute, &Test::attribute)) continue;
+    std::optional<std::vector<Value>> values =
+        planning_ ? any_key_test(source, *link).values : values_of(*link, *from, room);
+    if (!values || (!values->empty() && !values->front()->is(source.key_type(link->attribute)))) {
+      state.links.erase(link);
+      return true;
+    }
+    origins.push_back(fmt::format("{} from {}", link->attribute, reference(*from).alias));
+    room /= std::max<std::size_t>(values->size(), 1);
+    tests.push_back(Test::one_of(link->attribute, std::move(*values)));
+    if (tests.back().values.empty()) break;
+  }
+  if (tests.empty()) return false;
+  Route route = tests.back().values.empty() ? Route{.kind = Route::Kind::get} : route_of(index, tests);
+  if (route.kind == Route::Kind::scan) return false;
+  state.looked_up = true;
+  std::string detail = fmt::format("{}", fmt::join(origins, ", "));
+  if (planning_) detail = fmt::format("for each {}; a Scan past {} keys", detail, with_commas(most_lookup_keys(*source.table)));
+  read_by_key(index, std::move(route), detail);
+  return true;
+}
+
+std::optional<std::vector<Value>> Reads::values_of(const Link& link, std::size_t source, std::size_t most) {
+  std::vector<Relation::Column> columns;
+  for (const std::string& column : link.formula.columns) {
+    columns.push_back({"c" + std::to_string(columns.size()),
+                       relations_[source]->column_type(column, {.opens_everything = true})});
+  }
+  relations_[source]->present(std::move(columns));
+  try {
+    // An outer join adds a row of NULLs, for which coalesce() and concat() still have a value.
+    Answer answer = database_->main().ask(
+        fmt::format("SELECT DISTINCT {} FROM (FROM {} UNION ALL BY NAME SELECT NULL AS c0) LIMIT {}", link.formula.sql,
+                    relation_call(source), most + 2));
+    if (answer.row_count() > most + 1) return std::nullopt;
+    return key_values(answer, link.prefix);
+  } catch (const Failure&) {
+    return std::nullopt;  // perhaps on a row that the query would have left out first
+  }
+}
+
+Selection Reads::selection_for(std::size_t index, const Route& route) const {
+  const Reference& named = reference(index);
+  Selection selection = named.selection;
+  if (!named.narrowable || named.looks_outward) {
+    selection.tests.clear();
+    selection.limit.reset();
+  } else if (!named.order_by.empty()) {
+    const TableSchema* table = named.source.table;
+    const bool one_query = route.kind == Route::Kind::query && route.queries.size() == 1;
+    const KeySchema* key = !one_query ? nullptr : route.index.empty() ? &table->key : &table->find_index(route.index)->key;
+    if (key == nullptr || key->sort.empty() || key->sort.front().name != named.order_by) selection.limit.reset();
+  }
+  return selection;
+}
+
+ReadOptions Reads::options_for(const Source& source, const Route& route, Projection attributes) const {
+  const IndexSchema* index = route.index.empty() ? nullptr : source.table->find_index(route.index);
+  // An index that was asked for by name gives what it holds.
+  if (source.index != nullptr && source.index->projects != IndexSchema::Projects::all) attributes.reset();
+  if (attributes && (attributes->empty() || source.index != nullptr)) {
+    attributes->append_range(source.table->key.names());
+    if (source.index != nullptr) attributes->append_range(source.index->key.names());
+    attributes = projection_of(std::move(*attributes));
+  }
+  return {.projection = std::move(attributes), .consistent = settings_.consistent && (index == nullptr || !index->global)};
+}
+
+void Reads::read_by_key(std::size_t index, Route route, std::string detail) {
+  const Reference& named = reference(index);
+  const TableSchema& table = *named.source.table;
+  const Selection selection = selection_for(index, route);
+  for (Query& query : route.queries) {
+    query.wanted_items = selection.limit;
+    query.descending = selection.limit && named.descending;
+  }
+  const ReadOptions options = options_for(named.source, route, attributes_needed(named));
+  const std::size_t keys = route.keys.size() + route.queries.size();
+  std::vector<std::string> details{route.kind == Route::Kind::get ? count_of(keys, "key") : count_of(keys, "key range"),
+                                   std::move(detail), limit_detail(selection)};
+  if (planning_ && states_[index].looked_up) details.front().clear();
+  std::erase(details, "");
+  states_[index].route = route;
+  if (begin({.source = named.text(),
+             .table = table.alias,
+             .route = route.text(),
+             .detail = fmt::format("{}", fmt::join(details, "; ")),
+             .attributes = options.projection,
+             .estimated_units = static_cast<double>(keys) * read_units(typical_bytes(table), options.consistent)},
+            0)) {
+    read_route(sources_->reader(), table, route, options, sink_for({index}, route), *job_);
+  }
+  finish({index});
+}
+
+void Reads::scan(const std::vector<std::size_t>& group) {
+  const Reference& first = reference(group.front());
+  if (first.source.table == nullptr) {
+    read_findings(group);
+    return;
+  }
+  const TableSchema& table = *first.source.table;
+  const Route route{.index = first.source.index == nullptr ? "" : first.source.index->name};
+  std::vector<std::string> names;
+  Projection attributes(std::in_place);
+  for (const std::size_t index : group) {
+    states_[index].route = route;
+    names.push_back(reference(index).text());
+    const Projection needed = settings_.pushdown ? attributes_needed(reference(index)) : std::nullopt;
+    if (!needed) attributes.reset();
+    if (attributes) attributes->append_range(*needed);
+  }
+  if (attributes) attributes = projection_of(std::move(*attributes));
+
+  const bool live = sources_->reader().live();
+  const Selection selection = group.size() == 1 ? selection_for(group.front(), route) : Selection{};
+  const Scan request{.read = options_for(first.source, route, attributes),
+                     .index = live ? route.index : "",
+                     .wanted_items = live ? selection.limit : std::nullopt};
+  std::uint64_t bytes = table.size_bytes;
+  if (selection.limit && selection.tests.empty() && first.source.entity == nullptr) {
+    bytes = std::min<std::uint64_t>(bytes, std::max<std::uint64_t>(*selection.limit, 1) * typical_bytes(table));
+  }
+  const std::optional<double> units = bytes == 0 ? std::nullopt : std::optional(read_units(bytes, request.read.consistent));
+  if (begin({.source = fmt::format("{}", fmt::join(names, ", ")),
+             .table = table.alias,
+             .route = route.text(),
+             .detail = limit_detail(selection),
+             .attributes = request.read.projection,
+             .estimated_units = live ? units : 0},
+            table.item_count)) {
+    sources_->reader().scan(table, request, sink_for(group, route), *job_);
+  }
+  finish(group);
+}
+
+void Reads::read_findings(const std::vector<std::size_t>& group) {
+  const Dataset& data = sources_->dataset();
+  for (const auto& [alias, table] : data.tables()) {
+    const std::uint64_t bytes = table.schema->size_bytes;
+    const std::optional<double> units = bytes == 0 ? std::nullopt : std::optional(read_units(bytes, false));
+    steps_.push_back({.source = reference(group.front()).text(),
+                      .table = alias,
+                      .route = Route().text(),
+                      .detail = "an audit",
+                      .attributes = table.projection,
+                      .estimated_units = data.reader().live() ? units : 0});
+  }
+  if (!planning_) {
+    if (settings_.approve) settings_.approve(steps_);
+    const PageSink sink = sink_for(group, {});
+    const DriftSink add_rows = [&](const Drifted& drifted) {
+      for (const Finding& finding : drifted.verdict->findings) {
+        const Item row = finding_row(*drifted.table->schema, drifted.item, finding);
+        const ItemView view = row;
+        sink({.items = {&view, 1}});
+      }
+    };
+    items_ = audit(data, {.memory_bytes = settings_.memory_bytes}, add_rows, *job_).items_read;
+  }
+  finish(group);
+}
+
+bool Reads::begin(ReadStep step, std::uint64_t expected_items) {
+  steps_.push_back(std::move(step));
+  if (planning_) return false;
+  if (settings_.approve) settings_.approve(steps_);
+  job_->progress().begin("Reading " + steps_.back().table, expected_items);
+  return true;
+}
+
+PageSink Reads::sink_for(const std::vector<std::size_t>& group, const Route& route) {
+  for (const std::size_t index : group) {
+    relations_[index] = std::make_unique<Relation>(reference(index).source, selection_for(index, route), *store_);
+  }
+  const Source& source = reference(group.front()).source;
+  const bool imitate_index = source.index != nullptr && !sources_->reader().live();
+  return [this, group, &source, imitate_index](const Page& page) {
+    std::span<const ItemView> items = page.items;
+    ItemBatch entries;
+    if (imitate_index) {
+      for (const ItemView item : items) {
+        if (const Item entry = source.table->index_entry(*source.index, item)) entries.add(entry);
+      }
+      items = entries.items();
+    }
+    if (source.table != nullptr) {
+      items_ += items.size();
+      job_->progress().advance(items.size());
+    }
+    bool wants_more = false;
+    for (const std::size_t index : group) wants_more |= relations_[index]->add(items, page.worker);
+    return wants_more;
+  };
+}
+
+void Reads::finish(const std::vector<std::size_t>& group) {
+  for (const std::size_t index : group) {
+    states_[index].done = true;
+    if (!planning_) relations_[index]->finish();
+  }
+  if (!steps_.empty()) steps_.back().items += items_.exchange(0);
+}
+
+std::vector<std::string> Reads::sample_attributes(std::size_t index) const {
+  return sources_->sample_attributes(reference(index).source, states_[index].route);
+}
+
+}  // namespace prejoin::sql

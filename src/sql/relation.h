@@ -1,0 +1,89 @@
+#pragma once
+#include <atomic>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sql/filter.h"
+#include "sql/shape.h"
+#include "sql/source.h"
+#include "sql/block_store.h"
+
+namespace prejoin::sql {
+
+constexpr std::string_view raw_item_column = "_item";
+constexpr std::size_t max_block_rows = 2048;  // one DuckDB chunk
+
+// The part of a source that one mention of it needs.
+struct Selection {
+  Projection attributes{};
+  bool raw_item = false;
+  std::vector<Test> tests{};
+  std::optional<std::uint64_t> limit{};  // this many rows that pass every test are enough
+};
+
+// The rows that were read for one mention of a source, and the shapes of their attributes. A column's type depends on
+// all of its values, so the rows wait here as items, and DuckDB decodes them when the query runs.
+class Relation {
+ public:
+  using Shapes = std::map<std::string, Shape, std::less<>>;
+
+  // A column as DuckDB sees it.
+  struct Column {
+    std::string sql_name;
+    ColumnType type;
+  };
+
+  Relation(const Source& source, Selection selection, BlockStore& store);
+  ~Relation();
+
+  // As a PageSink: workers may overlap. False once it has enough.
+  bool add(std::span<const ItemView> items, std::size_t worker);
+  void finish();
+
+  [[nodiscard]] std::uint64_t rows() const { return rows_; }
+  // Whether a row has the attribute, or it has been given a column.
+  [[nodiscard]] bool has(std::string_view name) const { return shapes_.contains(name); }
+  // Whether items were read, and the column is one that none of the rows, or of the items tested for it, has.
+  [[nodiscard]] bool never_saw(std::string_view name) const;
+  [[nodiscard]] const Shapes& shapes() const { return shapes_; }
+  void give_column(const std::string& name) { shapes_[name]; }
+  // Widens its columns to hold the other's rows too.
+  void merge_shapes(const Relation& other);
+
+  [[nodiscard]] ColumnType column_type(const std::string& name, const Uses& uses) const;
+  // Fixed columns first, then by name.
+  [[nodiscard]] std::vector<std::string> column_names() const;
+  // What the table function gives from now on.
+  void present(std::vector<Column> columns) { columns_ = std::move(columns); }
+  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+
+  // A block is packed rows, and a row is the fields of a map, though not always in order.
+  [[nodiscard]] std::size_t block_count() const { return blocks_.size(); }
+  [[nodiscard]] std::string_view block(std::size_t index, std::string& buffer) const;
+
+ private:
+  class Worker;
+
+  const Source* source_;
+  Selection selection_;
+  BlockStore* store_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::atomic<std::uint64_t> sure_rows_ = 0;
+
+  std::uint64_t members_ = 0;
+  std::uint64_t rows_ = 0;
+  Shapes shapes_;
+  std::set<std::string, std::less<>> seen_;
+  std::vector<BlockStore::Block> blocks_;
+  std::vector<Column> columns_;
+};
+
+// By the position of their references in the outline; null until read.
+using Relations = std::vector<std::unique_ptr<Relation>>;
+
+}  // namespace prejoin::sql

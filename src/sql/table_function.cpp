@@ -1,0 +1,299 @@
+#include "sql/table_function.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "base/parallel.h"
+#include "value/json.h"
+
+namespace prejoin::sql {
+namespace {
+
+constexpr const char* relation_function = "prejoin_rows";
+
+LogicalType duck_type_of(const ColumnType& type) {
+  const auto plain = [](duckdb_type id) { return LogicalType(duck().create_logical_type(id)); };
+  std::vector<LogicalType> children;
+  std::vector<duckdb_logical_type> handles;
+  std::vector<const char*> names;
+  for (const ColumnType& child : type.children) {
+    handles.push_back(children.emplace_back(duck_type_of(child)).get());
+    names.push_back(child.name.c_str());
+  }
+  switch (type.kind) {
+    case ColumnType::Kind::nothing:
+      return plain(DUCKDB_TYPE_SQLNULL);
+    case ColumnType::Kind::text:
+      return plain(DUCKDB_TYPE_VARCHAR);
+    case ColumnType::Kind::integer:
+      return plain(DUCKDB_TYPE_BIGINT);
+    case ColumnType::Kind::decimal:  // always the widest, or arithmetic would overflow sooner on fewer rows
+      return LogicalType(duck().create_decimal_type(38, static_cast<std::uint8_t>(type.scale)));
+    case ColumnType::Kind::blob:
+      return plain(DUCKDB_TYPE_BLOB);
+    case ColumnType::Kind::boolean:
+      return plain(DUCKDB_TYPE_BOOLEAN);
+    case ColumnType::Kind::list:
+      return LogicalType(duck().create_list_type(handles.front()));
+    case ColumnType::Kind::structure:
+      return LogicalType(duck().create_struct_type(handles.data(), names.data(), handles.size()));
+    case ColumnType::Kind::map:
+      return LogicalType(duck().create_map_type(plain(DUCKDB_TYPE_VARCHAR).get(), handles.front()));
+    case ColumnType::Kind::json:
+    case ColumnType::Kind::json_text:
+      break;
+  }
+  LogicalType json = plain(DUCKDB_TYPE_VARCHAR);
+  duck().logical_type_set_alias(json.get(), "JSON");
+  return json;
+}
+
+// Long text is not copied: DuckDB copies what it keeps before it asks for the next chunk.
+duckdb_string_t borrowed_string(std::string_view text) {
+  duckdb_string_t string{};
+  string.value.inlined.length = static_cast<std::uint32_t>(text.size());
+  if (text.size() <= sizeof string.value.inlined.inlined) {
+    std::ranges::copy(text, string.value.inlined.inlined);
+  } else {
+    std::memcpy(string.value.pointer.prefix, text.data(), sizeof string.value.pointer.prefix);
+    string.value.pointer.ptr = const_cast<char*>(text.data());
+  }
+  return string;
+}
+
+// A plain decimal times 10^scale.
+template <typename Integer>
+Integer scaled_digits(std::string_view decimal, std::size_t scale) {
+  Integer digits = 0;
+  bool in_fraction = false;
+  for (const char character : decimal) {
+    if (character >= '0') {
+      digits = digits * 10 + (character - '0');
+      if (in_fraction) --scale;
+    }
+    in_fraction |= character == '.';
+  }
+  for (; scale > 0; --scale) digits *= 10;
+  return decimal.front() == '-' ? -digits : digits;
+}
+
+// Sorts the fields of one map into columns, by name.
+class Scatter {
+ public:
+  void reset(std::span<const ColumnType* const> columns, std::size_t rows) {
+    by_name_.clear();
+    values_.resize(columns.size());
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      by_name_.emplace_back(columns[column]->name, column);
+      values_[column].assign(rows, {});
+    }
+    std::ranges::sort(by_name_);
+  }
+
+  void add(std::size_t row, Children<Field> fields) {
+    auto next = by_name_.begin();
+    for (const Field field : fields) {
+      if (next == by_name_.end() || next->first != field.name) {
+        next = std::ranges::lower_bound(by_name_, field.name, {}, &Place::first);
+        if (next == by_name_.end() || next->first != field.name) continue;
+      }
+      values_[(next++)->second][row] = field.value;
+    }
+  }
+
+  [[nodiscard]] std::span<const ValueView> column(std::size_t index) const { return values_[index]; }
+
+ private:
+  using Place = std::pair<std::string_view, std::size_t>;
+  std::vector<Place> by_name_;
+  std::vector<std::vector<ValueView>> values_;
+};
+
+void fill_vector(duckdb_vector vector, const ColumnType& type, std::span<const ValueView> values);
+
+template <typename Stored, typename Convert>
+void fill_scalars(duckdb_vector vector, std::span<const ValueView> values, Convert convert) {
+  auto* stored = static_cast<Stored*>(duck().vector_get_data(vector));
+  for (const ValueView value : values) *stored++ = value.absent_or_null() ? Stored{} : convert(value);
+}
+
+void fill_json(duckdb_vector vector, std::span<const ValueView> values) {
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (values[row].absent_or_null()) continue;
+    const std::string json = plain_json(values[row]);
+    duck().vector_assign_string_element_len(vector, row, json.data(), json.size());
+  }
+}
+
+// A DuckDB map is a list of keys and values.
+void fill_lists(duckdb_vector vector, const ColumnType& type, std::span<const ValueView> values) {
+  std::vector<ValueView> elements;
+  std::vector<duckdb_string_t> keys;
+  fill_scalars<duckdb_list_entry>(vector, values, [&](ValueView value) {
+    const std::size_t first = elements.size();
+    for (const ValueView element : value.elements()) elements.push_back(element);
+    for (const Field field : value.fields()) {
+      keys.push_back(borrowed_string(field.name));
+      elements.push_back(field.value);
+    }
+    return duckdb_list_entry{first, elements.size() - first};
+  });
+  if (duck().list_vector_reserve(vector, elements.size()) != DuckDBSuccess) throw std::bad_alloc();
+  duck().list_vector_set_size(vector, elements.size());
+  duckdb_vector child = duck().list_vector_get_child(vector);
+  if (type.kind == ColumnType::Kind::map) {
+    std::ranges::copy(keys,
+                      static_cast<duckdb_string_t*>(duck().vector_get_data(duck().struct_vector_get_child(child, 0))));
+    child = duck().struct_vector_get_child(child, 1);
+  }
+  fill_vector(child, type.children.front(), elements);
+}
+
+void fill_structures(duckdb_vector vector, const ColumnType& type, std::span<const ValueView> values) {
+  std::vector<const ColumnType*> fields;
+  fields.reserve(type.children.size());
+  for (const ColumnType& field : type.children) fields.push_back(&field);
+  Scatter scatter;
+  scatter.reset(fields, values.size());
+  for (std::size_t row = 0; row < values.size(); ++row) scatter.add(row, values[row].fields());
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    fill_vector(duck().struct_vector_get_child(vector, field), *fields[field], scatter.column(field));
+  }
+}
+
+void fill_vector(duckdb_vector vector, const ColumnType& type, std::span<const ValueView> values) {
+  std::uint64_t* validity = nullptr;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (!values[row].absent_or_null()) continue;
+    if (validity == nullptr) {
+      duck().vector_ensure_validity_writable(vector);
+      validity = duck().vector_get_validity(vector);
+    }
+    validity[row / 64] &= ~(std::uint64_t{1} << (row % 64));
+  }
+  switch (type.kind) {
+    case ColumnType::Kind::nothing:
+      break;
+    case ColumnType::Kind::text:
+    case ColumnType::Kind::blob:
+    case ColumnType::Kind::json_text:
+      fill_scalars<duckdb_string_t>(vector, values, [](ValueView value) { return borrowed_string(value.text()); });
+      break;
+    case ColumnType::Kind::integer:
+      fill_scalars<std::int64_t>(vector, values,
+                                 [](ValueView value) { return scaled_digits<std::int64_t>(value.text(), 0); });
+      break;
+    case ColumnType::Kind::decimal:
+      fill_scalars<duckdb_hugeint>(vector, values, [&](ValueView value) {
+        const auto digits = scaled_digits<Int128>(value.text(), type.scale);
+        return duckdb_hugeint{static_cast<std::uint64_t>(digits), static_cast<std::int64_t>(digits >> 64)};
+      });
+      break;
+    case ColumnType::Kind::boolean:
+      fill_scalars<bool>(vector, values, [](ValueView value) { return value.is_true(); });
+      break;
+    case ColumnType::Kind::json:
+      fill_json(vector, values);
+      break;
+    case ColumnType::Kind::list:
+    case ColumnType::Kind::map:
+      fill_lists(vector, type, values);
+      break;
+    case ColumnType::Kind::structure:
+      fill_structures(vector, type, values);
+      break;
+  }
+}
+
+// One pass over a relation, shared by DuckDB's threads.
+struct RelationScan {
+  const Relation* relation = nullptr;
+  std::vector<const ColumnType*> columns;
+  std::atomic<std::size_t> next_block = 0;
+};
+
+struct RelationScanThread {
+  std::string buffer;
+  Scatter scatter;
+};
+
+template <typename State>
+void delete_state(void* state) {
+  delete static_cast<State*>(state);
+}
+
+void bind_relation(duckdb_bind_info info) {
+  const auto& relations = *static_cast<const Relations*>(duck().bind_get_extra_info(info));
+  const Owned<duckdb_value, &Api::destroy_value> parameter(duck().bind_get_parameter(info, 0));
+  const auto index = static_cast<std::size_t>(duck().get_int64(parameter.get()));
+  if (index >= relations.size() || !relations[index]) {
+    duck().bind_set_error(info, "This function is for prejoin's own use.");
+    return;
+  }
+  Relation& relation = *relations[index];
+  for (const Relation::Column& column : relation.columns()) {
+    duck().bind_add_result_column(info, column.sql_name.c_str(), duck_type_of(column.type).get());
+  }
+  duck().bind_set_cardinality(info, relation.rows(), true);
+  duck().bind_set_bind_data(info, &relation, nullptr);
+}
+
+void begin_relation_scan(duckdb_init_info info) {
+  static const ColumnType no_column;  // count(*) may ask for one that is not there
+  auto scan = std::make_unique<RelationScan>();
+  scan->relation = static_cast<const Relation*>(duck().init_get_bind_data(info));
+  const std::vector<Relation::Column>& columns = scan->relation->columns();
+  for (std::size_t at = 0; at < duck().init_get_column_count(info); ++at) {
+    const std::size_t column = duck().init_get_column_index(info, at);
+    scan->columns.push_back(column < columns.size() ? &columns[column].type : &no_column);
+  }
+  duck().init_set_max_threads(info, std::clamp<std::size_t>(scan->relation->block_count(), 1, worker_count()));
+  duck().init_set_init_data(info, scan.release(), delete_state<RelationScan>);
+}
+
+void begin_relation_thread(duckdb_init_info info) {
+  duck().init_set_init_data(info, new RelationScanThread, delete_state<RelationScanThread>);
+}
+
+void next_relation_chunk(duckdb_function_info info, duckdb_data_chunk chunk) try {
+  auto& scan = *static_cast<RelationScan*>(duck().function_get_init_data(info));
+  auto& thread = *static_cast<RelationScanThread*>(duck().function_get_local_init_data(info));
+  const std::size_t block = scan.next_block++;
+  std::size_t rows = 0;
+  if (block < scan.relation->block_count()) {
+    thread.scatter.reset(scan.columns, max_block_rows);
+    for (std::string_view rest = scan.relation->block(block, thread.buffer); !rest.empty(); ++rows) {
+      thread.scatter.add(rows, Children<Field>(packing::take(rest)));
+    }
+    for (std::size_t column = 0; column < scan.columns.size(); ++column) {
+      fill_vector(duck().data_chunk_get_vector(chunk, column), *scan.columns[column],
+                  thread.scatter.column(column).first(rows));
+    }
+  }
+  duck().data_chunk_set_size(chunk, rows);
+} catch (const std::exception& error) {
+  duck().function_set_error(info, error.what());
+}
+
+}  // namespace
+
+void register_relations(const Database& database, const Relations& relations) {
+  const Owned<duckdb_table_function, &Api::destroy_table_function> owned(duck().create_table_function());
+  duckdb_table_function function = owned.get();
+  duck().table_function_set_name(function, relation_function);
+  duck().table_function_add_parameter(function, LogicalType(duck().create_logical_type(DUCKDB_TYPE_BIGINT)).get());
+  duck().table_function_set_extra_info(function, const_cast<Relations*>(&relations), nullptr);
+  duck().table_function_set_bind(function, bind_relation);
+  duck().table_function_set_init(function, begin_relation_scan);
+  duck().table_function_set_local_init(function, begin_relation_thread);
+  duck().table_function_set_function(function, next_relation_chunk);
+  duck().table_function_supports_projection_pushdown(function, true);
+  if (duck().register_table_function(database.main().handle(), function) != DuckDBSuccess) {
+    throw Failure("DuckDB refuses prejoin's table function.");
+  }
+}
+
+std::string relation_call(std::size_t index) { return relation_function + ("(" + std::to_string(index) + ")"); }
+
+}  // namespace prejoin::sql
