@@ -19,6 +19,14 @@ namespace {
 
 using builder::Notes;
 
+// Each part takes two bytes or more of some expression, so this many never fit; and sorting them out would take long.
+void refuse_oversized(const Statement& statement) {
+  std::size_t parts = statement.columns.size() + statement.actions.size();
+  statement.where.walk([&](const Expr&) { ++parts; });
+  if (parts <= max_compiled_expression_bytes) return;
+  throw bad_input("The statement is far past the 4,096 bytes that DynamoDB takes in an expression.", "Split it.");
+}
+
 // A word without its quotes is still a valid statement, and never what was meant.
 void note_bare_words(const Statement& statement, Notes& notes) {
   const auto note = [&](const Expr& operand) {
@@ -80,6 +88,7 @@ class RequestBuilder {
 
  private:
   void add(Statement statement, bool in_transaction) {
+    refuse_oversized(statement);
     note_bare_words(statement, built_.notes);
     const builder::TargetTable target = builder::target_table(*workspace_, *options_, statement, *job_);
     if (target.entity != nullptr) {

@@ -23,7 +23,7 @@ Exit run_expr(ExprFlags& flags, Invocation& invocation) {
   Workspace workspace(invocation.workspace);
   const BuiltRequests built = build_requests(workspace, flags.options, invocation.job);
   const std::string code = language.emit(built.requests);
-  log_line(built.summary());
+  log_line(printable(built.summary()));
   print(code);
   for (const auto& note : built.notes) log_line((note.warning ? "Warning: " : "Note: ") + printable(note.text));
   return Exit::done;

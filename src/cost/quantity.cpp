@@ -40,6 +40,10 @@ constexpr auto count_units = std::to_array<QuantityUnit>({{"k thousand", 1e3}, {
 constexpr double largest_quantity = 1e15;
 
 std::string_view without_blanks(std::string_view text) {
+  // Word processors put a no-break space between a number and its unit.
+  if (constexpr std::string_view no_break_space = "\u00a0"; text.starts_with(no_break_space)) {
+    text.remove_prefix(no_break_space.size());
+  }
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   return text.substr(0, text.find_last_not_of(" \t") + 1);
 }

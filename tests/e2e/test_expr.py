@@ -117,6 +117,7 @@ def test_likely_mistakes_are_pointed_out(expr):
             "Statement 2: A transaction takes each item once",
         ),
         (f"SELECT * FROM blog WHERE {POST}; SELECT * FROM blog", "reads only by whole keys"),
+        ("SELECT * FROM blog WHERE PK = 'p'" + "".join(f" AND SK > '{n:05}'" for n in range(5000)), "far past"),
         ("INSERT INTO blog (PK) VALUES ('p')", "SK"),
         ("SELECT * FROM blog WHERE PK = 'p' AND SK > 'a' AND SK < 'c'", "BETWEEN"),
         ("SELECT * FROM blog WHERE PK = 'p' AND PK = 'q'", "No item can fit"),

@@ -8,15 +8,6 @@
 #include "expr/refusals.h"
 
 namespace prejoin::builder {
-namespace {
-
-// Each placeholder takes four bytes or more, so this many can never fit; and compiling them would take long.
-void refuse_oversized(std::string_view name, std::size_t leaves) {
-  if (leaves <= max_compiled_expression_bytes) return;
-  throw bad_input(fmt::format("The {} would be far past DynamoDB's 4,096 bytes.", name), "Split the statement.");
-}
-
-}  // namespace
 
 RequestWriter::RequestWriter(std::string operation, const TableSchema& table, Statement statement)
     : table_(&table), request_{.operation = std::move(operation), .statement = std::move(statement)} {
@@ -36,21 +27,16 @@ void RequestWriter::add_attributes(std::string name, ItemView item) {
 
 void RequestWriter::add_condition(std::string name, std::vector<Expr> tests) {
   const Expr condition = Expr::all_of(std::move(tests));
-  std::size_t nodes = 0;
-  condition.walk([&](const Expr&) { ++nodes; });
-  refuse_oversized(name, nodes);
   check_condition(condition);
   add_expression(std::move(name), compiler_.condition(condition));
 }
 
 void RequestWriter::add_update(std::span<const Action> actions) {
-  refuse_oversized("UpdateExpression", actions.size());
   check_actions(actions, *table_);
   add_expression("UpdateExpression", compiler_.update(actions));
 }
 
 void RequestWriter::add_projection(std::vector<Path> columns) {
-  refuse_oversized("ProjectionExpression", columns.size());
   // DynamoDB refuses a path beside one that holds it.
   std::vector<Path> outermost;
   for (const Path& column : columns) {

@@ -11,6 +11,7 @@ TEST(Quantity, ReadsWhatPeopleWrite) {
   EXPECT_EQ(parse_amount("1e3"), 1000);
   EXPECT_EQ(parse_size("2.5 KB"), 2560);
   EXPECT_EQ(parse_size("800b"), 800);
+  EXPECT_EQ(parse_size("2\u00a0KB"), 2048);
   EXPECT_EQ(parse_size("1,024 bytes"), 1024);
   EXPECT_EQ(parse_size("50GiB"), 50 * bytes_per_gb);
   EXPECT_EQ(parse_size("0"), 0);
