@@ -35,6 +35,7 @@ Value new_value(const Action& action, ItemView item) {
   if (action.kind == Action::Kind::delete_members || !operand->is(Type::number)) {
     return changed_set(action, stored, operand);
   }
+  if (stored && !stored.is(Type::number)) throw refused_action(action, "ADD of a number needs a stored number");
   return stored ? evaluate(Expr::call(Op::add, Expr::of(Value(stored)), Expr::of(operand)), {}) : operand;
 }
 

@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -26,6 +27,10 @@ enum class State {
   undoing = 7,
   undone = 8,
 };
+
+// What apply takes up, and what undo does.
+constexpr std::array states_to_write{State::pending, State::sending, State::skipped, State::undoing, State::undone};
+constexpr std::array states_to_undo{State::sending, State::applied, State::undoing};
 
 [[nodiscard]] std::string_view state_name(State state);
 [[nodiscard]] std::optional<State> state_named(std::string_view name);
@@ -82,6 +87,9 @@ struct Destination {
   [[nodiscard]] static Destination from_json(std::string_view text);
 };
 
+// When sources can only be found by Scan, apply takes this many writes at a time.
+constexpr std::size_t writes_between_scans = 100'000;
+
 struct PlanInfo {
   Destination made_for;
   Seconds created = 0;
@@ -108,6 +116,7 @@ class Plan {
   // States are shown for one destination: at first the one that it was made for or, if that was files, the last used.
   void view(const Destination& destination);
 
+  [[nodiscard]] bool writes_to(const std::string& alias) const;
   [[nodiscard]] PlanTotals totals() const;
   // In id order.
   void changes(const ChangeFilter& filter, const std::function<void(const Change&)>& visit) const;
@@ -120,20 +129,24 @@ class Plan {
     std::uint64_t selected = 0;
     std::uint64_t dependents = 0;
   };
-  // Drops the selected pending changes, and whatever depends on them. Refused while the plan is being applied.
+  // Drops the selected changes that have not been written, and whatever depends on them. Refused while the plan is
+  // being applied.
   Rejection reject(const ChangeFilter& filter);
 
  private:
   friend class Journal;
+  [[nodiscard]] std::string selection(const ChangeFilter& filter) const;
 
   std::string path_;
   sqlite::Database database_;
   PlanInfo info_;
   std::shared_ptr<const Rules> rules_;
-  std::int64_t viewed_journal_ = 0;
+  std::string content_hash_;
+  double read_units_ = 0;
+  Destination viewed_;
 };
 
-// The fields of `audit --format jsonl`, with id and state.
+// One object: the fields of `audit --format jsonl`, with id and state.
 void write_change(JsonWriter& json, const Change& change);
 
 }  // namespace prejoin

@@ -10,12 +10,17 @@ namespace prejoin {
 // Stage all drift with: audit(data, {.whole_items = true}, [&](const Drifted& item) { writer.add(item); }, job).
 class PlanWriter {
  public:
-  // Refuses to replace a file that is not a plan, or a plan whose journal is all that could undo its writes.
+  // Refuses to replace a file that is not a plan. A plan with writes that could still be undone is kept, as PATH.1.
   PlanWriter(const std::string& path, const Dataset& data, const std::string& statements, const Job& job);
   ~PlanWriter();
 
-  // Each item at most once, and whole; absent for one that an edit adds. Findings with nothing to write are blocked.
+  // Each item once, and whole. Findings with nothing to write are listed as blocked.
   void add(const Drifted& drifted);
+  // In a plan of edits: replaces whatever is staged for the item, which is absent if an edit adds it.
+  // `waits` tells the changes that rest on a change to another item.
+  void replace(const Drifted& drifted, const Key& key, const std::function<bool(const Finding&)>& waits);
+  // Apply sweeps this reference for holders that have appeared since.
+  void add_fan_out(const RuleRef& reference);
   void finish();
 
  private:

@@ -28,7 +28,7 @@ struct ApplyResult {
   PlanTotals totals{};         // afterwards, for this destination
   std::uint64_t straggler_count = 0;
   std::vector<Straggler> stragglers{};  // the first few
-  std::uint64_t left = 0;               // changes that it set out to write, or take back, and did not
+  std::uint64_t left = 0;               // changes not written, blocked ones included; for undo, not taken back
   bool stopped = false;
 
   // Exit status 0 rather than 2.

@@ -7,6 +7,7 @@
 
 namespace prejoin {
 
+// Plans hold these in this order.
 enum class Kind {
   stale,
   missing,

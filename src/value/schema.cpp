@@ -44,6 +44,12 @@ int depth_of(ValueView value) {
   return deepest + 1;
 }
 
+// arn:aws:dynamodb:REGION:ACCOUNT:table/NAME
+std::string arn_field(std::string_view arn, int position) {
+  for (; position > 0; --position) arn = arn.contains(':') ? arn.substr(arn.find(':') + 1) : "";
+  return std::string(arn.substr(0, arn.find(':')));
+}
+
 }  // namespace
 
 std::vector<KeyAttribute> KeySchema::attributes() const {
@@ -74,6 +80,9 @@ Key KeySchema::key_of(ItemView item) const {
   }
   return {};
 }
+
+std::string TableSchema::region() const { return arn_field(arn, 3); }
+std::string TableSchema::account() const { return arn_field(arn, 4); }
 
 const IndexSchema* TableSchema::find_index(std::string_view index_name) const {
   const auto found = std::ranges::find(indexes, index_name, &IndexSchema::name);

@@ -61,6 +61,9 @@ struct TableSchema {
   std::string stream_view{};                   // NEW_AND_OLD_IMAGES and so on; empty with no stream
   std::vector<std::string> replica_regions{};  // of a global table
 
+  // From the ARN; empty if there is none.
+  [[nodiscard]] std::string region() const;
+  [[nodiscard]] std::string account() const;
   [[nodiscard]] const IndexSchema* find_index(std::string_view index_name) const;
   // What the index holds for the item; absent if the item is not in it.
   [[nodiscard]] Item index_entry(const IndexSchema& index, ItemView item) const;

@@ -1,0 +1,31 @@
+#pragma once
+#include <string>
+
+#include "base/file.h"
+#include "plan/plan.h"
+
+// The plan file, as docs/formats.md describes it. For the files of this folder only.
+namespace prejoin {
+
+extern const sqlite::Format plan_format;
+
+// What read_finding expects, from `changes c`.
+constexpr std::string_view finding_columns =
+    "c.rule, c.kind, c.path, c.element_steps, c.found, c.expected, c.ref, c.source, c.reads, c.reason, c.state";
+constexpr int finding_column_count = 11;
+[[nodiscard]] Finding read_finding(const sqlite::Statement& row, int first_column, const Rules& rules);
+
+// A change's state, from `changes c LEFT JOIN journal j`. A write that stands outranks a later rejection.
+constexpr std::string_view state_column = "iif(c.state = 0 OR j.state IN (3, 4, 7), coalesce(j.state, 0), c.state)";
+
+[[nodiscard]] inline Value value_in(const sqlite::Statement& row, int column) {
+  return Value(ValueView::from_bytes(row.bytes(column)));
+}
+
+// 0 if the plan has not been applied there.
+[[nodiscard]] std::int64_t journal_id(const sqlite::Database& database, const Destination& destination);
+
+// Held while a plan is applied, undone, rejected from or replaced.
+[[nodiscard]] FileLock lock_plan(const std::string& path);
+
+}  // namespace prejoin

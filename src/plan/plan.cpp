@@ -1,0 +1,212 @@
+#include "plan/plan.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "expr/parser.h"
+#include "plan/format.h"
+#include "rules/load.h"
+#include "value/json.h"
+
+namespace prejoin {
+namespace {
+
+constexpr std::array<std::string_view, 9> state_names{"pending",       "blocked", "rejected", "sending", "applied",
+                                                      "already_right", "skipped", "undoing",  "undone"};
+
+std::string sql_text(std::string_view text) {
+  std::string hex;
+  for (const unsigned char byte : text) hex += fmt::format("{:02x}", byte);
+  return fmt::format("CAST(x'{}' AS TEXT)", hex);
+}
+
+// The path itself, or one inside it. A wildcard stands for any index or key.
+std::string attribute_test(const std::string& attribute) {
+  std::string glob;
+  for (const char character : parse_path(attribute).text()) {
+    glob += character == '[' ? "[[]" : character == '?' ? "[?]" : std::string(1, character);
+  }
+  return fmt::format("c.path GLOB {} OR c.path GLOB {}", sql_text(glob), sql_text(glob + "[[.]*"));
+}
+
+}  // namespace
+
+std::string_view state_name(State state) { return state_names.at(static_cast<std::size_t>(state)); }
+
+std::optional<State> state_named(std::string_view name) {
+  const auto* found = std::ranges::find(state_names, name);
+  return found == state_names.end() ? std::nullopt : std::optional(static_cast<State>(found - state_names.begin()));
+}
+
+Plan::Plan(const std::string& path) : path_(path), database_(path, plan_format, sqlite::Database::Open::existing) {
+  std::map<std::string, std::string> about;
+  for (sqlite::Statement row = database_.prepare("SELECT name, value FROM about"); row.next();) {
+    about.emplace(row.bytes(0), row.bytes(1));
+  }
+  if (!about.contains("hash")) throw bad_input(path + " is a plan that was never finished.", "Make the plan again.");
+  rules_ = parse_rules(about["rules"], path + " (its rules)");
+  content_hash_ = about["hash"];
+  const Value facts = parse_plain_json(about["facts"]);
+  read_units_ = facts["read_units"].to_double();
+  info_ = {.made_for = Destination::from_json(about["made_for"]),
+           .created = facts["created"].to_double(),
+           .statements = about["statements"],
+           .infrequent_access = facts["infrequent_access"].is_true()};
+  for (const Field scan : facts["scans"].fields()) info_.scans.emplace(scan.name, scan.value.to_double());
+
+  const std::vector<Destination> used = journals();
+  view(info_.made_for.target.kind == Target::Kind::files && !used.empty() ? used.back() : info_.made_for);
+}
+
+std::string Plan::hash() const {
+  std::string reviewed = content_hash_;
+  for (sqlite::Statement row = database_.prepare("SELECT id FROM changes WHERE state = 2 ORDER BY id"); row.next();) {
+    packing::append_length(reviewed, row.integer(0));
+  }
+  return sha256_hex(reviewed);
+}
+
+std::vector<Destination> Plan::journals() const {
+  std::vector<Destination> destinations;
+  for (sqlite::Statement row = database_.prepare("SELECT description FROM destinations ORDER BY last_used");
+       row.next();) {
+    destinations.push_back(Destination::from_json(row.bytes(0)));
+  }
+  return destinations;
+}
+
+void Plan::view(const Destination& destination) { viewed_ = destination; }
+
+// FROM and WHERE.
+std::string Plan::selection(const ChangeFilter& filter) const {
+  std::string sql = fmt::format("changes c LEFT JOIN journal j ON j.destination = {} AND j.change = c.id WHERE 1",
+                                journal_id(database_, viewed_));
+  const auto any_of = [&](const auto& choices, const auto& test) {
+    std::vector<std::string> tests;
+    tests.reserve(choices.size());
+    for (const auto& choice : choices) tests.push_back(test(choice));
+    if (!tests.empty()) sql += fmt::format(" AND ({})", fmt::join(tests, " OR "));
+  };
+  if (!filter.ids.empty()) sql += fmt::format(" AND c.id IN ({})", fmt::join(filter.ids, ","));
+  if (!filter.groups.empty()) sql += fmt::format(" AND c.group_id IN ({})", fmt::join(filter.groups, ","));
+  if (!filter.item_ids.empty()) {
+    sql += fmt::format(
+        " AND c.id IN (SELECT x.id FROM items i JOIN changes x ON x.id BETWEEN i.first_change AND i.last_change WHERE "
+        "i.id IN ({}))",
+        fmt::join(filter.item_ids, ","));
+  }
+  any_of(filter.rules, [&](const std::string& name) {
+    return "c.rule = " + sql_text(name == "edit" && rules_->find_rule(name) == nullptr ? "" : rules_->rule(name).name);
+  });
+  any_of(filter.attributes, attribute_test);
+  any_of(filter.states, [](State state) { return fmt::format("{} = {}", state_column, static_cast<int>(state)); });
+  return sql;
+}
+
+bool Plan::writes_to(const std::string& alias) const {
+  return database_.prepare("SELECT 1 FROM writes w JOIN items i ON i.id = w.item WHERE i.table_alias = ?")
+      .with(alias)
+      .next();
+}
+
+PlanTotals Plan::totals() const {
+  PlanTotals totals;
+  for (sqlite::Statement row = database_.prepare(fmt::format("SELECT {} FROM {}", state_column, selection({})));
+       row.next();) {
+    ++totals.states[static_cast<State>(row.integer(0))];
+  }
+  const ChangeFilter to_write{.states = {states_to_write.begin(), states_to_write.end()}};
+  if (std::ranges::none_of(to_write.states, [&](State state) { return totals.states.contains(state); })) return totals;
+  sqlite::Statement row = database_.prepare(fmt::format(
+      "SELECT count(*), total(table_units), total(index_units), (SELECT count(*) FROM writes) FROM writes w "
+      "WHERE EXISTS (SELECT 1 FROM {} AND c.id BETWEEN w.first_change AND w.last_change)",
+      selection(to_write)));
+  row.next();
+  totals.writes = row.integer(0);
+  totals.table_write_units = row.real(1);
+  totals.index_write_units = row.real(2);
+  totals.read_units = totals.writes == 0 ? 0 : read_units_ * row.real(0) / row.real(3);
+  return totals;
+}
+
+void Plan::changes(const ChangeFilter& filter, const std::function<void(const Change&)>& visit) const {
+  // A page at a time, so that a slow reader never holds the lock that the journal needs.
+  constexpr std::uint64_t page_size = 1000;
+  sqlite::Statement row = database_.prepare(
+      fmt::format("SELECT c.id, c.item, c.group_id, {}, iif(c.state = 2, c.note, coalesce(j.note, '')), {} FROM {} "
+                  "AND c.id > ? ORDER BY c.id LIMIT ? OFFSET ?",
+                  state_column, finding_columns, selection(filter)));
+  sqlite::Statement item = database_.prepare("SELECT table_alias, key FROM items WHERE id = ?");
+  std::uint64_t wanted = filter.limit.value_or(UINT64_MAX);
+  std::uint64_t offset = filter.offset;
+  for (std::int64_t after = 0; wanted > 0; offset = 0) {
+    std::vector<Change> page;
+    for (row.with(after, std::min(wanted, page_size), offset); row.next();) {
+      item.with(row.integer(1)).next();
+      page.push_back({.id = row.integer(0),
+                      .item_id = row.integer(1),
+                      .group = row.integer(2),
+                      .table = std::string(item.bytes(0)),
+                      .key = value_in(item, 1),
+                      .finding = read_finding(row, 5, *rules_),
+                      .state = static_cast<State>(row.integer(3)),
+                      .note = std::string(row.bytes(4))});
+    }
+    item.reset();
+    for (const Change& change : page) visit(change);
+    if (page.size() < page_size) return;
+    after = page.back().id;
+    wanted -= page.size();
+  }
+}
+
+std::uint64_t Plan::count(const ChangeFilter& filter) const {
+  sqlite::Statement row = database_.prepare("SELECT count(*) FROM " + selection(filter));
+  row.next();
+  return row.integer(0);
+}
+
+std::vector<ChangeGroup> Plan::groups(std::uint64_t offset, std::uint64_t limit) const {
+  std::vector<ChangeGroup> groups;
+  sqlite::Statement row =
+      database_.prepare("SELECT id, changes FROM change_groups ORDER BY changes DESC, id LIMIT ? OFFSET ?");
+  sqlite::Statement states =
+      database_.prepare(fmt::format("SELECT {}, c.id FROM {} AND c.group_id = ?", state_column, selection({})));
+  ChangeFilter firsts;
+  std::map<std::int64_t, std::size_t> positions;
+  for (row.with(limit, offset); row.next();) {
+    positions[row.integer(0)] = groups.size();
+    ChangeGroup& group =
+        groups.emplace_back(ChangeGroup{.id = row.integer(0), .changes = static_cast<std::uint64_t>(row.integer(1))});
+    for (states.with(group.id); states.next();) {
+      if (group.states.empty()) firsts.ids.push_back(states.integer(1));
+      ++group.states[static_cast<State>(states.integer(0))];
+    }
+  }
+  if (groups.empty()) return groups;
+  changes(firsts, [&](const Change& change) {
+    ChangeGroup& group = groups[positions[change.group]];
+    group.first = change;
+    group.noun = change.finding.rule == nullptr ? "item" : change.finding.rule->holder->name;
+  });
+  return groups;
+}
+
+std::uint64_t Plan::group_count() const {
+  sqlite::Statement row = database_.prepare("SELECT count(*) FROM change_groups");
+  row.next();
+  return row.integer(0);
+}
+
+void write_change(JsonWriter& json, const Change& change) {
+  json.begin_object().field("id", change.id).field("state", state_name(change.state));
+  write_finding_fields(json, change.table, change.key, change.finding);
+  if (!change.note.empty()) json.field("note", change.note);
+  json.end_object();
+}
+
+}  // namespace prejoin

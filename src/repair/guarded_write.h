@@ -1,0 +1,20 @@
+#pragma once
+#include <span>
+
+#include "rules/guard.h"
+#include "store/store.h"
+
+namespace prejoin {
+
+struct GuardedWrite {
+  Write write;
+  Item after;  // what the item will be, with its `touch` advanced
+};
+
+// The one write that takes an item from `before` to `settled` through these changes. `guard` is over `before`, and may
+// already hold more than the changes rest on. Past DynamoDB's limits on an expression, whole lists and maps are guarded
+// and written in place of their elements. Throws Error if `touch` cannot advance.
+[[nodiscard]] GuardedWrite guarded_write(const RuledTable& table, ItemView before, ItemView settled,
+                                         std::span<const Finding> changes, Guard guard, Seconds now);
+
+}  // namespace prejoin

@@ -1,0 +1,91 @@
+#include <algorithm>
+
+#include "repair/plan_run.h"
+#include "rules/guard.h"
+
+namespace prejoin {
+namespace {
+
+// A change inside another, such as a copy on an item that the plan added, is taken back with it.
+const Entry& outermost(const PlannedWrite& write, const Entry& entry) {
+  return *std::ranges::find_if(write.entries,
+                               [&](const Entry& outer) { return outer.finding.path.overlaps(entry.finding.path); });
+}
+
+// Each value goes back only while it is ours, and while its holder still has the reference that it was written for.
+Repair reversal_of(const PlannedWrite& write) {
+  Repair repair{.holder = {.key = write.key}, .reviewed = write.reviewed, .estimated_units = write.units};
+  bool known = true;
+  for (const Entry& entry : write.entries) {
+    if (&outermost(write, entry) != &entry) continue;
+    const Finding& change = entry.finding;
+    known = known && entry.state == State::applied && !change.path.empty();
+    std::vector<Path> reads = change.rule == nullptr ? std::vector<Path>() : paths_read(change);
+    std::erase_if(reads, std::mem_fn(&Path::has_wildcard));
+    for (const Value& sent : entry.sent) {
+      repair.edits.push_back({.kind = Kind::edit,
+                              .path = change.path,
+                              .found = sent,
+                              .expected = change.found,
+                              .reads = reads,
+                              .repairable = true});
+      if (Item next = with_value_at(repair.reviewed, change.path, sent)) repair.reviewed = std::move(next);
+    }
+  }
+  if (known) repair.holder.item = repair.reviewed;
+  return repair;
+}
+
+void undo_batch(PlanRun& run, PlanRun::Batch& batch) {
+  std::vector<Repair> repairs;
+  repairs.reserve(batch.size());
+  for (const PlannedWrite& write : batch) repairs.push_back(reversal_of(write));
+  const std::vector<char> no_rules(run.data.rules().rules().size());
+  repair(run.data, run.store, run.data.table(batch.front().table), repairs,
+         {.before_send = [&](const auto& intents) { run.record_intents(batch, intents, State::undoing); },
+          .enabled = no_rules,
+          .only_permitted = true},
+         run.job);
+
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    const Repair& repair = repairs[i];
+    run.result.writes += repair.writes;
+    if (!repair.finished) continue;
+    for (Entry& entry : batch[i].entries) {
+      const Entry& outer = outermost(batch[i], entry);
+      const Finding& change = outer.finding;
+      if (&outer != &entry) {
+        entry.state = outer.state;
+        entry.note = outer.note;
+      } else if (repair.written_at(change.path) != nullptr ||
+                 ((repair.holder.item || change.path.empty()) &&
+                  value_at(repair.holder.item, change.path) == change.found.view())) {
+        entry.state = State::undone;
+      } else {
+        entry.state = State::applied;
+        entry.note = "not undone: " + why_skipped({.path = change.path, .found = entry.sent.back()}, repair);
+      }
+      if (entry.state == State::undone) entry.sent.clear();
+    }
+  }
+  run.record(batch);
+  run.job.progress().advance(batch.size());
+}
+
+}  // namespace
+
+ApplyResult undo(Plan& plan, Store& store, Catalog& catalog, const ApplyOptions& options, const Job& job) {
+  PlanRun run(plan, store, catalog, options, job);
+  return run.finish(states_to_undo, [&] {
+    std::uint64_t allowed = options.limit.value_or(UINT64_MAX);
+    job.progress().begin("Undoing",
+                         std::min(allowed, plan.count({.states = {states_to_undo.begin(), states_to_undo.end()}})));
+    for (const std::int64_t wave : run.journal.waves()) {
+      allowed -= run.for_each_batch(wave, Journal::Direction::undo, allowed,
+                                    [&](PlanRun::Batch& batch) { undo_batch(run, batch); });
+    }
+    job.check_stop();
+  });
+}
+
+}  // namespace prejoin

@@ -1,0 +1,45 @@
+#pragma once
+#include <span>
+#include <vector>
+
+#include "base/job.h"
+#include "rules/finding.h"
+
+namespace prejoin {
+
+// The values of one stored item that a decision rests on, as a condition that they are all still there.
+class Guard {
+ public:
+  // `item` is as it was read, and must outlive the guard.
+  Guard(const TableSchema& table, ItemView item) : table_(&table), item_(item) {}
+
+  // With wildcards, every value that it reaches and the number of them.
+  void add(const Path& path);
+  // The value that it replaces, and all that went into it.
+  void add(const Finding& change);
+  // All that the rule reads and writes on a holder, whether or not it found anything wrong.
+  void add_holder_side(const Rule& rule);
+  void add_source_side(const Rule& rule);
+
+  // Guards whole containers in place of the values more than `depth` steps down.
+  void coarsen(std::size_t depth);
+  // Of the longest path guarded; at least 1.
+  [[nodiscard]] std::size_t depth() const;
+  // Includes that the item exists, or for an absent item that it does not.
+  [[nodiscard]] Expr condition();
+
+ private:
+  const TableSchema* table_;
+  ItemView item_;
+  std::vector<Path> values_;
+  std::vector<Path> sizes_;
+  std::vector<Path> types_;
+};
+
+// The holder's paths that went into a finding, besides its own path and its entity's.
+[[nodiscard]] std::vector<Path> paths_read(const Finding& finding);
+
+// Sorts the paths, and drops those at or inside another.
+void keep_outermost(std::vector<Path>& paths);
+
+}  // namespace prejoin

@@ -1,0 +1,41 @@
+#include "rules/touch.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace prejoin {
+namespace {
+
+Action touch_action(const Touch& touch, Seconds now) {
+  switch (touch.kind) {
+    case Touch::Kind::increment:
+      return {.kind = Action::Kind::add, .path = touch.path, .value = Expr::of(Value::integer(1))};
+    case Touch::Kind::iso8601:
+      return Action::assign(touch.path, Value::string(iso8601(now)));
+    default:
+      return Action::assign(touch.path, Value::integer(static_cast<std::int64_t>(
+                                            std::floor(touch.kind == Touch::Kind::epoch_millis ? now * 1000 : now))));
+  }
+}
+
+}  // namespace
+
+std::vector<Action> touch_actions(const RuledTable& table, ItemView before, ItemView settled,
+                                  std::span<const Finding> changes, Seconds now) {
+  std::vector<Action> actions;
+  for (const Entity& entity : table.rules->entities()) {
+    if (entity.touch.empty() || entity.table != table.schema->alias) continue;
+    if (Member member; !member.fits(entity, before) && !member.fits(entity, settled)) continue;
+    for (const Touch& touch : entity.touch) {
+      const bool given =
+          std::ranges::contains(changes, touch.path, &Finding::path) || (!before && value_at(settled, touch.path));
+      if (!given && !std::ranges::contains(actions, touch.path, &Action::path))
+        actions.push_back(touch_action(touch, now));
+    }
+  }
+  return actions;
+}
+
+}  // namespace prejoin
