@@ -197,7 +197,7 @@ class BlogWriter {
                                {"SK", Value::string(fmt::format("COMMENT#{}", id))},
                                {"authorId", Value::string(fmt::format("U#{}", commenter))},
                                {"authorName", copied_name(commenter)},
-                               {"text", edited ? Value::string("[removed]") : text},
+                               {"text", edited ? Value::string("Removed by a moderator.") : text},
                                {"postedAt", blog_time(hour + id)}}));
       if (id == 1 && (edited || number % 3 == 2)) {
         top_comments.push_back(
@@ -263,6 +263,13 @@ WorkspaceOptions create_demo(const std::string& folder, const Job& job) {
   store->write(table, writes, job);
   job.check_stop();
   return options;
+}
+
+void rename_demo_user(const WorkspaceOptions& demo, std::string_view id, std::string_view name, const Job& job) {
+  const Write rename{
+      .key = record({{"PK", Value::string(fmt::format("USER#{}", id))}, {"SK", Value::string("PROFILE")}}),
+      .actions = {Action::assign(Path::attribute("name"), Value::string(name))}};
+  open_local_store(demo.local)->write(demo_table(), {&rename, 1}, job);
 }
 
 }  // namespace prejoin

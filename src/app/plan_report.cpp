@@ -36,7 +36,7 @@ std::string states_text(const std::map<State, std::uint64_t>& states) {
   return text;
 }
 
-std::uint64_t count_in(const std::map<State, std::uint64_t>& states, std::initializer_list<State> wanted) {
+std::uint64_t count_in(const std::map<State, std::uint64_t>& states, std::span<const State> wanted) {
   std::uint64_t total = 0;
   for (const auto& [state, count] : states) total += std::ranges::contains(wanted, state) ? count : 0;
   return total;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "app/optional_json.h"
 #include "app/plan_report.h"
 
@@ -10,8 +12,10 @@ namespace {
 
 // Said before any request, since the missing flag would otherwise show as missing credentials or a missing table.
 void refuse_local_plan_on_aws(const Plan& plan, const WorkspaceOptions& workspace, const ApplyOptions& options) {
+  const auto is_local = [](const Destination& used) { return used.target.kind == Target::Kind::local; };
   const Target& made_for = plan.info().made_for.target;
-  if (made_for.kind != Target::Kind::local || !workspace.local.empty() || !workspace.from.empty() || options.retarget)
+  if (made_for.kind != Target::Kind::local || !workspace.local.empty() || !workspace.from.empty() || options.retarget ||
+      !std::ranges::all_of(plan.journals(), is_local))
     return;
   throw Error(
       ErrorCode::refused,
@@ -21,7 +25,7 @@ void refuse_local_plan_on_aws(const Plan& plan, const WorkspaceOptions& workspac
 
 }  // namespace
 
-PlanRun::PlanRun(Workspace& workspace, Plan& plan, Direction direction, ApplyOptions options, const Job& job)
+PreparedRun::PreparedRun(Workspace& workspace, Plan& plan, Direction direction, ApplyOptions options, const Job& job)
     : plan_(&plan), direction_(direction), options_(options) {
   refuse_local_plan_on_aws(plan, workspace.options(), options_);
   options_.settle = workspace.options().settle;
@@ -31,6 +35,7 @@ PlanRun::PlanRun(Workspace& workspace, Plan& plan, Direction direction, ApplyOpt
   plan.view(preview_.destination);
 
   for (const auto& [alias, name] : preview_.destination.tables) {
+    if (!plan.writes_to(alias)) continue;
     const TableSchema& table = catalog_->table(alias, job);
     preview_.tables.push_back({name, store_->point_in_time_recovery(table, job), table.replica_regions});
   }
@@ -38,11 +43,11 @@ PlanRun::PlanRun(Workspace& workspace, Plan& plan, Direction direction, ApplyOpt
   if (!preview_.destination.target.region.empty()) priced.region = preview_.destination.target.region;
   preview_.cost = price_plan(plan, priced);
   const auto& states = preview_.cost.totals.states;
-  preview_.changes = direction == Direction::apply ? count_in(states, {State::pending, State::sending})
-                                                   : count_in(states, {State::sending, State::applied, State::undoing});
+  preview_.changes =
+      direction == Direction::apply ? count_in(states, states_to_write) : count_in(states, states_to_undo);
 }
 
-ApplyResult PlanRun::run(const Job& job) {
+ApplyResult PreparedRun::run(const Job& job) {
   return (direction_ == Direction::apply ? apply : undo)(*plan_, *store_, *catalog_, options_, job);
 }
 

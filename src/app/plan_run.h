@@ -25,11 +25,11 @@ struct RunPreview {
 };
 
 // One apply or undo of a plan on the workspace's store. Both arguments must outlive it.
-class PlanRun {
+class PreparedRun {
  public:
   // Writes nothing. Throws the refusals of check_destination(). Leaves the plan viewing this destination.
   // `options.settle` is taken from the workspace.
-  PlanRun(Workspace& workspace, Plan& plan, Direction direction, ApplyOptions options, const Job& job);
+  PreparedRun(Workspace& workspace, Plan& plan, Direction direction, ApplyOptions options, const Job& job);
 
   [[nodiscard]] const RunPreview& preview() const { return preview_; }
   ApplyResult run(const Job& job);
@@ -42,6 +42,7 @@ class PlanRun {
   std::unique_ptr<Catalog> catalog_;
   RunPreview preview_;
 };
+using PlanRun = PreparedRun;
 
 // {"destination":{...}, "place":"DynamoDB account ...", "tables":[{"name", "point_in_time_recovery",
 // "replica_regions"}], "changes":51, "cost":{...}}

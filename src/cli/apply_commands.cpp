@@ -1,0 +1,211 @@
+// `apply` and `undo`: say where, ask, write, and say what is left.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "app/plan_report.h"
+#include "app/plan_run.h"
+#include "base/text.h"
+#include "cli/finding_view.h"
+#include "cli/plan_view.h"
+#include "cli/terminal.h"
+
+namespace prejoin::cli {
+namespace {
+
+constexpr std::uint64_t skipped_changes_shown = 10;
+
+struct RunFlags {
+  Direction direction;
+  std::string path{};
+  ApplyOptions options{};
+
+  [[nodiscard]] bool applying() const { return direction == Direction::apply; }
+
+  [[nodiscard]] std::vector<Option> common_options() {
+    return {{.names = "plan", .help = "The plan file", .target = &path, .required = true},
+            {"--limit", "Write at most this many items, as a canary", &options.limit, "N"},
+            {"--retarget", "Allow another account, region or table than the plan was made for", &options.retarget},
+            {"--single-region", "State that the application writes this global table in this region only",
+             &options.single_region}};
+  }
+
+  // The command that goes on with, or takes back, this run.
+  [[nodiscard]] std::string again(const std::string& command, const WorkspaceOptions& workspace) const {
+    std::vector<std::string> words{command, path};
+    if (options.retarget) words.emplace_back("--retarget");
+    if (options.single_region) words.emplace_back("--single-region");
+    return command_line(std::move(words), workspace);
+  }
+};
+
+void log_destination(const RunPreview& preview) {
+  const Target& target = preview.destination.target;
+  const auto log_fact = [](std::string_view name, std::string_view fact) {
+    if (!fact.empty()) log_line(fmt::format("{:<8} {}", name, printable(fact)));
+  };
+  log_fact("Account", preview.destination.account);
+  log_fact("Region", target.region);
+  log_fact(target.kind == Target::Kind::local ? "Store" : "Endpoint", target.location);
+  for (const RunPreview::Table& table : preview.tables) {
+    std::string fact = table.name;
+    if (table.point_in_time_recovery) {
+      fact += *table.point_in_time_recovery ? ", point-in-time recovery is on" : ", point-in-time recovery is OFF";
+    } else if (target.kind == Target::Kind::dynamodb) {
+      fact += ", point-in-time recovery is unknown";
+    }
+    if (!table.replica_regions.empty())
+      fact += fmt::format(", replicated to {}", fmt::join(table.replica_regions, ", "));
+    log_fact("Table", fact);
+  }
+}
+
+bool user_agrees(const RunFlags& flags, const Plan& plan, const RunPreview& preview, const Invocation& invocation) {
+  if (!invocation.yes && invocation.format == Format::table) {
+    print_groups(plan, summary_groups);
+    print_line();
+  }
+  log_destination(preview);
+  const std::string canary = flags.options.limit ? ", stopping after " + count_of(*flags.options.limit, "item") : "";
+  if (!flags.applying())
+    return invocation.yes || confirm(fmt::format("Take back {}{}?", count_of(preview.changes, "change"), canary));
+
+  log_line(fmt::format(
+      "{:<8} {}", "Cost",
+      wrapped(plan_cost_text(preview.cost), 9, output_is_terminal() ? terminal_width() : std::string::npos)));
+  const auto writes = static_cast<double>(preview.cost.totals.writes);
+  const double share =
+      flags.options.limit && writes > 0 ? std::min(1.0, static_cast<double>(*flags.options.limit) / writes) : 1;
+  if (preview.destination.target.kind == Target::Kind::dynamodb)
+    confirm_cost(invocation, "This run", share * preview.cost.dollars_at_most);
+  return invocation.yes || confirm(fmt::format("Apply {}{}?", count_of(preview.changes, "change"), canary));
+}
+
+// Each change that was passed over has a note that says why.
+void print_passed_over(const RunFlags& flags, const Plan& plan, const ApplyResult& result,
+                       const WorkspaceOptions& workspace) {
+  const State state = flags.applying() ? State::skipped : State::applied;
+  const std::uint64_t count = count_in(result.totals.states, {{state}});
+  if (count == 0 || (!flags.applying() && (result.stopped || flags.options.limit))) return;
+  print_line(styled(fmt::format("{} {}:", count_of(count, "change"), flags.applying() ? "skipped" : "not taken back"),
+                    Style::yellow));
+  print_items(plan, {.states = {state}, .limit = skipped_changes_shown});
+  if (count > skipped_changes_shown) {
+    print_line(
+        "… and the rest: " +
+        styled(command_line({"show", flags.path, "--state", std::string(state_name(state))}, workspace), Style::cyan));
+  }
+  print_line();
+}
+
+// Those that followed their source, or were wrong again by the end of the run.
+void print_noted_writes(const Plan& plan, const ApplyResult& result) {
+  const std::uint64_t unwritten =
+      count_in(result.totals.states, states_to_write) + count_in(result.totals.states, {{State::blocked}});
+  if (result.followed == 0 && result.left == unwritten) return;
+  ChangeFilter noted;
+  plan.changes({.states = {State::applied}}, [&](const Change& change) {
+    if (!change.note.empty() && noted.ids.size() < skipped_changes_shown) noted.ids.push_back(change.id);
+  });
+  if (noted.ids.empty()) return;
+  print_line(styled("Changed again during the run:", Style::yellow));
+  print_items(plan, noted);
+  print_line();
+}
+
+void print_stragglers(const ApplyResult& result) {
+  if (result.straggler_count == 0) return;
+  print_line(styled(fmt::format("{} that the plan does not cover:", count_of(result.straggler_count, "stale copy")),
+                    Style::yellow));
+  for (const Straggler& straggler : result.stragglers) {
+    print(render_item_heading(straggler.table, straggler.key) + render_finding(straggler.finding, ""));
+  }
+  print_line();
+}
+
+void print_run_result(const RunFlags& flags, const Plan& plan, const ApplyResult& result,
+                      const WorkspaceOptions& workspace) {
+  print_passed_over(flags, plan, result, workspace);
+  if (flags.applying()) print_noted_writes(plan, result);
+  print_stragglers(result);
+  const auto& states = result.totals.states;
+  const std::string_view verdict = result.stopped ? "Stopped." : result.complete() ? "Done." : "Not complete.";
+  print_line(fmt::format("{} {}. Changes: {}.", styled(verdict, result.complete() ? Style::green : Style::yellow),
+                         count_of(result.writes, "write"), states.empty() ? "none" : states_text(states)));
+  if (result.followed > 0) {
+    print_line(fmt::format("{} followed a source that changed during the run.", count_of(result.followed, "change")));
+  }
+
+  const bool cut_short = result.stopped || flags.options.limit.has_value();
+  const bool more_to_do = flags.applying() ? count_in(states, {{State::pending, State::sending}}) > 0 || result.stopped
+                                           : cut_short && !result.complete();
+  if (more_to_do) print_next_step("Go on", flags.again(flags.applying() ? "apply" : "undo", workspace));
+  if (!flags.applying()) return;
+  if (count_in(states, {{State::blocked}}) > 0)
+    print_next_step("Blocked", command_line({"show", flags.path, "--state", "blocked"}));
+  if (count_in(states, {{State::skipped}}) > 0 || result.straggler_count > 0) {
+    print_next_step("Replan", command_line({"plan", "-o", "next.plan"}, workspace));
+  }
+  if (count_in(states, states_to_undo) > 0) print_next_step("Undo", flags.again("undo", workspace));
+}
+
+Exit run_plan_file(const RunFlags& flags, Invocation& invocation) {
+  Workspace workspace(invocation.workspace);
+  Plan plan(flags.path);
+  PreparedRun run(workspace, plan, flags.direction, flags.options, invocation.job);
+  if (run.preview().changes > 0 && !user_agrees(flags, plan, run.preview(), invocation)) {
+    log_line("Nothing was written.");
+    return Exit::work_left;
+  }
+  const ApplyResult result = run.run(invocation.job);
+  if (invocation.format == Format::json) {
+    std::string text;
+    JsonWriter json(text);
+    write_run_result_fields(json.begin_object().key("destination").raw(run.preview().destination.json()), result);
+    json.end_object();
+    print_line(text);
+  } else {
+    print_run_result(flags, plan, result, invocation.workspace);
+  }
+  return result.complete() ? Exit::done : Exit::work_left;
+}
+
+Command apply_command() {
+  auto flags = std::make_shared<RunFlags>(Direction::apply);
+  std::vector<Option> options = flags->common_options();
+  options.emplace_back("--atomic", "All or nothing, for a plan that fits one transaction", &flags->options.atomic);
+  return {
+      .name = "apply",
+      .summary = "Write a reviewed plan, safely beside live traffic",
+      .details =
+          "Names the account, region and table, and asks first. A change is written only while its old and new values "
+          "are still the reviewed ones; any other is skipped and reported. After Ctrl-C or a crash, the same command "
+          "goes on from where it stopped.",
+      .examples = {"prejoin apply fix.plan", "prejoin apply fix.plan --local copy.db      # rehearse",
+                   "prejoin apply fix.plan --limit 10           # a canary",
+                   "prejoin apply fix.plan --yes --max-wcu 200"},
+      .options = std::move(options),
+      .formats = {Format::table, Format::json},
+      .run = [flags](Invocation& invocation) { return run_plan_file(*flags, invocation); },
+  };
+}
+
+Command undo_command() {
+  auto flags = std::make_shared<RunFlags>(Direction::undo);
+  return {
+      .name = "undo",
+      .summary = "Take back what a plan wrote",
+      .details =
+          "Restores the old value wherever the value that the plan wrote is still there. A value that has changed "
+          "since is left alone and reported.",
+      .examples = {"prejoin undo fix.plan", "prejoin undo fix.plan --yes --max-wcu 200"},
+      .options = flags->common_options(),
+      .formats = {Format::table, Format::json},
+      .run = [flags](Invocation& invocation) { return run_plan_file(*flags, invocation); },
+  };
+}
+
+const Registration apply_registration(apply_command);
+const Registration undo_registration(undo_command);
+
+}  // namespace
+}  // namespace prejoin::cli

@@ -1,0 +1,43 @@
+#include "app/stage.h"
+#include "cli/plan_view.h"
+#include "cli/terminal.h"
+
+namespace prejoin::cli {
+namespace {
+
+Exit run_plan(const StageOptions& options, Invocation& invocation) {
+  Workspace workspace(invocation.workspace);
+  confirm_cost(invocation, "Scanning for this plan", staging_cost(workspace, options, invocation.job));
+  stage_plan(workspace, options, invocation.job);
+  print_staged(invocation, options.path);
+  return Exit::done;
+}
+
+Command plan_command() {
+  auto options = std::make_shared<StageOptions>();
+  return {
+      .name = "plan",
+      .summary = "Stage the repair of all drift, or an edit with its fan-out, as a priced diff",
+      .details =
+          "Writes a plan file and changes no table. With no statement, the plan repairs all that `audit` finds. With "
+          "UPDATE, INSERT or DELETE statements, of entities or tables, it holds those edits and every copy that must "
+          "follow.",
+      .examples = {"prejoin plan -o fix.plan", "prejoin plan -o fix.plan --rule post-author --from export/",
+                   R"(prejoin plan -o rename.plan "UPDATE user SET name = 'Mara V.' WHERE userId = '12'")"},
+      .options = {{"statement", "Edits to stage, separated by semicolons", &options->statements},
+                  {.names = "-o,--output",
+                   .help = "The plan to write",
+                   .target = &options->path,
+                   .value_name = "FILE",
+                   .required = true},
+                  {"--rule", "Repair the drift of this rule alone", &options->rules, "NAME"},
+                  {"--resume", "Go on with an interrupted scan of DynamoDB", &options->resume}},
+      .formats = {Format::table, Format::json},
+      .run = [options](Invocation& invocation) { return run_plan(*options, invocation); },
+  };
+}
+
+const Registration plan_registration(plan_command);
+
+}  // namespace
+}  // namespace prejoin::cli

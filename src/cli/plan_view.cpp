@@ -1,0 +1,98 @@
+#include "cli/plan_view.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "app/plan_cost.h"
+#include "app/plan_report.h"
+#include "base/text.h"
+#include "cli/finding_view.h"
+#include "cli/terminal.h"
+#include "value/json.h"
+
+namespace prejoin::cli {
+namespace {
+
+constexpr std::uint64_t examples_in_a_group = 3;
+
+FindingGroup shown_group(const Plan& plan, const ChangeGroup& group) {
+  FindingGroup shown{.finding = group.first.finding, .count = group.changes, .noun = group.noun};
+  if (count_in(group.states, {{State::pending}}) != group.changes) shown.remark = states_text(group.states);
+  const auto add_example = [&](const Change& change) {
+    shown.examples.push_back(fmt::format("#{} {}", change.id, key_text(change.key)));
+  };
+  if (group.changes == 1) {
+    add_example(group.first);
+  } else {
+    plan.changes({.groups = {group.id}, .limit = examples_in_a_group}, add_example);
+  }
+  return shown;
+}
+
+}  // namespace
+
+void print_groups(const Plan& plan, std::uint64_t limit) {
+  std::vector<FindingGroup> shown;
+  std::uint64_t changes_shown = 0;
+  for (const ChangeGroup& group : plan.groups(0, limit)) {
+    shown.push_back(shown_group(plan, group));
+    changes_shown += group.changes;
+  }
+  std::ranges::stable_partition(shown, [](const FindingGroup& group) { return group.finding.rule == nullptr; });
+  print(render_groups(shown));
+  if (const std::uint64_t rest = plan.count({}) - changes_shown; rest > 0) {
+    print_line(styled(
+        fmt::format("… and {}: {}", count_of(rest, "more change"), command_line({"show", plan.path(), "--items"})),
+        Style::yellow));
+  }
+}
+
+void print_items(const Plan& plan, const ChangeFilter& filter) {
+  std::optional<std::int64_t> item;
+  plan.changes(filter, [&](const Change& change) {
+    if (std::exchange(item, change.item_id) != change.item_id) print(render_item_heading(change.table, change.key));
+    std::string remark =
+        fmt::format("#{} {}", change.id, change.finding.rule == nullptr ? "edit" : change.finding.rule->name);
+    if (change.state != State::pending) remark += fmt::format(", {}", state_name(change.state));
+    print(render_finding(change.finding, remark));
+    if (!change.note.empty()) print_line("      " + styled(change.note, Style::yellow));
+  });
+}
+
+void print_foot(const Plan& plan, const WorkspaceOptions& options) {
+  const PlanCost cost = price_plan(plan, options);
+  print_line(fmt::format("\n{}: {}", styled(count_of(plan.count({}), "change"), Style::bold),
+                         states_text(cost.totals.states)));
+  if (cost.totals.writes == 0) return;
+  print_line(wrapped(plan_cost_text(cost), 0, output_is_terminal() ? terminal_width() : std::string::npos));
+  for (const auto& [table, times] : plan.info().scans) {
+    print_line(styled(fmt::format("That includes {} of {}, for lack of an index: see `prejoin check`.",
+                                  count_of(times, "scan"), table),
+                      Style::yellow));
+  }
+}
+
+void print_staged(const Invocation& invocation, const std::string& path) {
+  const Plan plan(path);
+  if (invocation.format == Format::json) {
+    std::string text;
+    JsonWriter json(text);
+    write_plan_fields(json.begin_object(), plan, invocation.workspace);
+    json.end_object();
+    print_line(text);
+    return;
+  }
+  if (plan.count({}) == 0) {
+    print_line(fmt::format("Nothing to change. {} is an empty plan.", printable(path)));
+    return;
+  }
+  print_groups(plan, summary_groups);
+  print_foot(plan, invocation.workspace);
+  print_line(fmt::format("\nSaved as {}. No table has been changed.", printable(path)));
+  print_next_step("Review", command_line({"show", path, "--items"}));
+  if (plan.totals().writes > 0) print_next_step("Apply", command_line({"apply", path}, invocation.workspace));
+}
+
+}  // namespace prejoin::cli

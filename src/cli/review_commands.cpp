@@ -1,0 +1,235 @@
+// `show` and `reject`, which select changes in the same way and touch no table.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "app/plan_report.h"
+#include "base/text.h"
+#include "cli/finding_view.h"
+#include "cli/plan_view.h"
+#include "cli/shared_flags.h"
+#include "cli/terminal.h"
+
+namespace prejoin::cli {
+namespace {
+
+constexpr std::uint64_t groups_in_a_review = 100;
+
+struct ReviewFlags {
+  std::string path;
+  std::vector<std::string> ids;
+  std::vector<std::string> like;
+  std::vector<std::string> rules;
+  std::vector<std::string> attributes;
+  std::vector<std::string> states;
+  bool items = false;
+
+  [[nodiscard]] bool selects() const {
+    return ids.size() + like.size() + rules.size() + attributes.size() + states.size() > 0;
+  }
+
+  [[nodiscard]] std::vector<Option> selecting_options() {
+    return {{.names = "plan", .help = "The plan file", .target = &path, .required = true},
+            {"--id", "The changes with these ids, such as 7 or 7,9,12", &ids, "IDS"},
+            {"--like", "Every change identical to one of these", &like, "IDS"},
+            {"--rule", "The changes of this rule", &rules, "NAME"},
+            {"--attribute", "The changes at or inside this path", &attributes, "PATH"}};
+  }
+};
+
+std::vector<Change> changes_with_ids(const Plan& plan, std::string_view flag, const std::vector<std::string>& lists) {
+  std::vector<Change> changes;
+  for (const std::string& list : lists) {
+    for (const std::string& word : split_at_commas(list)) {
+      const auto id = static_cast<std::int64_t>(parse_count(flag, word.starts_with('#') ? word.substr(1) : word));
+      const std::size_t before = changes.size();
+      plan.changes({.ids = {id}}, [&](const Change& change) { changes.push_back(change); });
+      if (changes.size() == before) {
+        throw bad_input(fmt::format("{} has no change {}.", plan.path(), word),
+                        fmt::format("`{}` lists the ids.", command_line({"show", plan.path(), "--items"})));
+      }
+    }
+  }
+  return changes;
+}
+
+ChangeFilter selection(const Plan& plan, const ReviewFlags& flags) {
+  ChangeFilter filter{.attributes = flags.attributes};
+  for (const Change& change : changes_with_ids(plan, "--id", flags.ids)) filter.ids.push_back(change.id);
+  for (const Change& change : changes_with_ids(plan, "--like", flags.like)) filter.groups.push_back(change.group);
+  for (const std::string& name : flags.rules) filter.rules.push_back(plan.rules()->rule(name).name);
+  for (const std::string& name : flags.states) filter.states.push_back(*state_named(name));
+  return filter;
+}
+
+// Whether the flags, as far as they were given, lead to this destination.
+bool flags_lead_to(const WorkspaceOptions& flags, const Destination& destination) {
+  const Target& target = destination.target;
+  std::error_code missing;
+  if (!flags.local.empty()) return std::filesystem::equivalent(flags.local, target.location, missing);
+  return target.kind == Target::Kind::dynamodb && (flags.region.empty() || flags.region == target.region) &&
+         (flags.endpoint_url.empty() || flags.endpoint_url.starts_with(target.location)) &&
+         std::ranges::all_of(flags.tables, [&](const std::string& given) {
+           return std::ranges::any_of(destination.tables,
+                                      [&](const auto& table) { return given == table.first + '=' + table.second; });
+         });
+}
+
+// A plan keeps its states for each place where it was applied. Returns the place that the flags picked, if any.
+std::optional<Destination> view_named_journal(Plan& plan, const WorkspaceOptions& flags) {
+  if (flags.local.empty() && flags.region.empty() && flags.endpoint_url.empty() && flags.tables.empty())
+    return std::nullopt;
+  if (flags_lead_to(flags, plan.info().made_for)) return std::nullopt;
+  for (const Destination& destination : plan.journals()) {
+    if (!flags_lead_to(flags, destination)) continue;
+    plan.view(destination);
+    return destination;
+  }
+  return std::nullopt;
+}
+
+void print_plan_heading(const Plan& plan, const std::optional<Destination>& viewed) {
+  const PlanInfo& info = plan.info();
+  print_line(fmt::format("{}, made at {}Z for {}", styled(plan.path(), Style::bold),
+                         iso8601(info.created).substr(0, 19), printable(place_text(info.made_for))));
+  if (!info.statements.empty()) print_line(styled(info.statements, Style::cyan));
+  if (viewed) {
+    print_line("States are those on " + printable(place_text(*viewed)));
+  } else {
+    for (const Destination& other : plan.journals()) {
+      if (other.json() != info.made_for.json()) print_line(styled("Run on " + place_text(other), Style::dim));
+    }
+  }
+  print_line();
+}
+
+void print_changes_as_json(const Plan& plan, const ChangeFilter& filter, const WorkspaceOptions& options) {
+  std::string text;
+  JsonWriter json(text);
+  write_plan_fields(json.begin_object(), plan, options);
+  json.key("changes").begin_array();
+  plan.changes(filter, [&](const Change& change) {
+    write_change(json, change);
+    print(std::exchange(text, {}));
+  });
+  json.end_array().end_object();
+  print_line(text);
+}
+
+void print_changes_as_csv(const Plan& plan, const ChangeFilter& filter) {
+  std::string text;
+  CsvWriter csv(text);
+  write_finding_headings(csv.cell("id").cell("state"));
+  csv.cell("note").end_row();
+  plan.changes(filter, [&](const Change& change) {
+    csv.cell(std::to_string(change.id)).cell(state_name(change.state));
+    write_finding_cells(csv, change.table, change.key, change.finding);
+    csv.cell(change.note).end_row();
+    print(std::exchange(text, {}));
+  });
+  print(text);
+}
+
+Exit run_show(const ReviewFlags& flags, Invocation& invocation) {
+  Plan plan(flags.path);
+  const std::optional<Destination> viewed = view_named_journal(plan, invocation.workspace);
+  const ChangeFilter filter = selection(plan, flags);
+  if (invocation.format == Format::json) {
+    print_changes_as_json(plan, filter, invocation.workspace);
+  } else if (invocation.format == Format::csv) {
+    print_changes_as_csv(plan, filter);
+  } else if (invocation.format == Format::jsonl) {
+    plan.changes(filter, [](const Change& change) {
+      std::string line;
+      JsonWriter json(line);
+      write_change(json, change);
+      print_line(line);
+    });
+  } else {
+    print_plan_heading(plan, viewed);
+    if (plan.count(filter) == 0) {
+      print_line(flags.selects() ? "No change fits." : "Nothing to change.");
+      return Exit::done;
+    }
+    if (flags.items || flags.selects()) {
+      print_items(plan, filter);
+    } else {
+      print_groups(plan, groups_in_a_review);
+    }
+    print_foot(plan, invocation.workspace);
+  }
+  return Exit::done;
+}
+
+Exit run_reject(const ReviewFlags& flags, Invocation& invocation) {
+  if (!flags.selects()) {
+    throw bad_input("`reject` needs to know which changes to drop.", "Give --id, --like, --rule or --attribute.");
+  }
+  Plan plan(flags.path);
+  const ChangeFilter filter = selection(plan, flags);
+  if (plan.count(filter) == 0) {
+    throw bad_input(fmt::format("No change in {} fits. Nothing was rejected.", flags.path),
+                    fmt::format("`{}` lists the changes.", command_line({"show", flags.path, "--items"})));
+  }
+  const Plan::Rejection rejection = plan.reject(filter);
+  if (invocation.format == Format::json) {
+    std::string text;
+    JsonWriter json(text);
+    json.begin_object().field("rejected", rejection.selected).field("dependents", rejection.dependents);
+    write_plan_fields(json, plan, invocation.workspace);
+    json.end_object();
+    print_line(text);
+    return Exit::done;
+  }
+  std::string summary = "Rejected " + count_of(rejection.selected, "change");
+  if (rejection.dependents > 0) summary += ", and " + count_of(rejection.dependents, "dependent change");
+  print_line(rejection.selected > 0 ? summary + "."
+                                    : "Those changes are written or rejected already, so nothing was rejected.");
+  print_foot(plan, invocation.workspace);
+  return Exit::done;
+}
+
+Command show_command() {
+  auto flags = std::make_shared<ReviewFlags>();
+  std::vector<Option> options = flags->selecting_options();
+  Option& states = options.emplace_back("--state", "The changes in this state", &flags->states, "STATE");
+  for (int state = 0; state <= static_cast<int>(State::undone); ++state)
+    states.choices.emplace_back(state_name(static_cast<State>(state)));
+  options.emplace_back("--items", "List every item, rather than group identical changes", &flags->items);
+  return {
+      .name = "show",
+      .summary = "Review a plan: its changes, their states and what it costs",
+      .details =
+          "Reads only the plan file. For a plan that was rehearsed or applied somewhere else, --local, --region, "
+          "--endpoint-url or --table picks whose states to show.",
+      .examples = {"prejoin show fix.plan", "prejoin show fix.plan --items --rule post-author",
+                   "prejoin show fix.plan --state skipped --format jsonl"},
+      .options = std::move(options),
+      .formats = {Format::table, Format::json, Format::jsonl, Format::csv},
+      .run = [flags](Invocation& invocation) { return run_show(*flags, invocation); },
+  };
+}
+
+Command reject_command() {
+  auto flags = std::make_shared<ReviewFlags>();
+  return {
+      .name = "reject",
+      .summary = "Drop changes from a plan, with whatever depends on them",
+      .details =
+          "A change must fit every kind of flag that is given. `show` takes the same flags, and lists what they "
+          "select.",
+      .examples = {"prejoin reject fix.plan --id 7,9", "prejoin reject fix.plan --like 7",
+                   "prejoin reject fix.plan --rule post-author --attribute authorName"},
+      .options = flags->selecting_options(),
+      .formats = {Format::table, Format::json},
+      .run = [flags](Invocation& invocation) { return run_reject(*flags, invocation); },
+  };
+}
+
+const Registration show_registration(show_command);
+const Registration reject_registration(reject_command);
+
+}  // namespace
+}  // namespace prejoin::cli
