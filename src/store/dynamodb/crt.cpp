@@ -1,7 +1,6 @@
 #include "store/dynamodb/crt.h"
 
 #include <aws/auth/auth.h>
-#include <aws/checksums/checksums.h>
 #include <aws/io/channel.h>
 
 #include <new>
@@ -15,7 +14,6 @@ aws_allocator* crt_allocator() {
       .mem_release = [](aws_allocator*, void* memory) { ::operator delete(memory); }};
   [[maybe_unused]] static const bool started = [] {
     aws_auth_library_init(aws_default_allocator());
-    aws_checksums_library_init(aws_default_allocator());
     g_aws_channel_max_fragment_size = 64 << 10;  // the size of one read from a socket
     return true;
   }();

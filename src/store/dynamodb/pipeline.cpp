@@ -1,8 +1,8 @@
 #include "store/dynamodb/pipeline.h"
 
-#include <aws/checksums/crc.h>
 #include <aws/io/tls_channel_handler.h>
 #include <fmt/format.h>
+#include <isa-l/crc.h>
 
 #include <algorithm>
 #include <chrono>
@@ -27,7 +27,7 @@ constexpr std::chrono::seconds grace_for_writes{5};
 bool checksum_holds(const HttpReply& reply) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(reply.body.data());
   const std::string_view stated = reply.header("x-amz-crc32");
-  return stated.empty() || stated == std::to_string(aws_checksums_crc32_ex(bytes, reply.body.size(), 0));
+  return stated.empty() || stated == std::to_string(crc32_gzip_refl(0, bytes, reply.body.size()));
 }
 
 }  // namespace
