@@ -184,10 +184,4 @@ std::unique_ptr<Store> open_dynamodb(const DynamoDbOptions& options) {
   return std::make_unique<dynamodb::DynamoDbStore>(options);
 }
 
-std::string account_of(const TableSchema& table) {
-  // arn:aws:dynamodb:REGION:ACCOUNT:table/NAME
-  const std::string before = table.arn.substr(0, table.arn.find(":table/"));
-  return before.size() == table.arn.size() ? "" : before.substr(before.rfind(':') + 1);
-}
-
 }  // namespace prejoin

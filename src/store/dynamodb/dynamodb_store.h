@@ -1,7 +1,6 @@
 #pragma once
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "store/dynamodb/aws_options.h"
 #include "store/store.h"
@@ -18,8 +17,5 @@ struct DynamoDbOptions {
 // Reads the AWS configuration, and throws Error for an unknown profile, no region or a bad endpoint.
 // Credentials and the network wait for the first request.
 [[nodiscard]] std::unique_ptr<Store> open_dynamodb(const DynamoDbOptions& options);
-
-// The account that owns a described table, from its ARN; empty where the store gives none.
-[[nodiscard]] std::string account_of(const TableSchema& table);
 
 }  // namespace prejoin

@@ -106,7 +106,7 @@ class PagedRead {
   std::string common_fields_;  // an object left open
 };
 
-std::size_t segment_count(const TableSchema& table, const Scan& request) {
+std::size_t segment_count(const TableSchema& table, const Scan& request, double units_a_second) {
   if (!request.resume.empty()) return request.resume.front().segments;
   // Shards must agree on it, and each sees its own machine and its own estimate of the size.
   if (request.shards > 1) return usual_segments;
@@ -115,12 +115,14 @@ std::size_t segment_count(const TableSchema& table, const Scan& request) {
   const std::size_t by_size = table.size_bytes == 0
                                   ? usual_segments
                                   : std::clamp<std::size_t>(table.size_bytes / bytes_worth_a_segment, 4, most);
-  if (!request.wanted_items) return by_size;
-  return std::clamp<std::size_t>(*request.wanted_items / items_worth_a_segment, 1, by_size);
+  // Each segment costs a request even if it is empty, and one is enough for a page a second.
+  const auto by_rate = static_cast<std::size_t>(std::min(units_a_second / read_units(page_bytes, false), 1e6));
+  const std::size_t by_need = request.wanted_items.value_or(UINT64_MAX) / items_worth_a_segment;
+  return std::max<std::size_t>(std::min({by_size, by_rate, by_need}), 1);
 }
 
-std::vector<ScanCursor> unfinished_segments(const TableSchema& table, const Scan& request) {
-  std::vector<ScanCursor> cursors(segment_count(table, request));
+std::vector<ScanCursor> unfinished_segments(const Scan& request, std::size_t segments) {
+  std::vector<ScanCursor> cursors(segments);
   for (std::size_t i = 0; i < cursors.size(); ++i) cursors[i] = {.segment = i, .segments = cursors.size()};
   for (const ScanCursor& saved : request.resume) {
     if (saved.segments != cursors.size() || saved.segment >= cursors.size()) {
@@ -254,7 +256,8 @@ class BatchGet {
 }  // namespace
 
 void scan_table(Session& session, const TableSchema& table, const Scan& request, const PageSink& sink, const Job& job) {
-  std::vector<ScanCursor> cursors = unfinished_segments(table, request);
+  const double rate = session.brakes().for_reads(table, request.index).rate();
+  std::vector<ScanCursor> cursors = unfinished_segments(request, segment_count(table, request, rate));
   std::atomic<bool> ended = false;
   const PageSink ending_sink = [&](const Page& page) {
     if (!sink(page)) ended = true;

@@ -1,7 +1,6 @@
 #include "store/table_description.h"
 
 #include "base/file.h"
-#include "store/dynamodb/dynamodb_store.h"
 #include "support/sample_data.h"
 #include "support/values.h"
 
@@ -41,9 +40,9 @@ TEST(TableDescription, AStreamThatWasTurnedOffIsNoStream) {
 TEST(TableDescription, GivesTheAccountAndTheReplicas) {
   const TableSchema table = described(
       ",'TableArn':'arn:aws:dynamodb:eu-west-1:111122223333:table/blog','Replicas':[{'RegionName':'us-west-2'}]");
-  EXPECT_EQ(account_of(table), "111122223333");
+  EXPECT_EQ(table.account(), "111122223333");
   EXPECT_EQ(table.replica_regions, std::vector<std::string>{"us-west-2"});
-  EXPECT_EQ(account_of(described("")), "");
+  EXPECT_EQ(described("").account(), "");
 }
 
 TEST(TableDescription, ACreateRequestReadsBackAsTheSameTable) {

@@ -72,8 +72,7 @@ TEST_F(DynamoDbBrakes, ALowReadLimitShrinksThePages) {
                   (left > 0 ? ",'LastEvaluatedKey':{'id':{'S':'x'}}}" : "}"));
   };
   Store& store = serve(page, INFINITY, 20);
-  const Seconds seconds =
-      time_of([&] { store.scan(table, {.resume = {{0, 1}}}, [](const Page&) { return true; }, job); });
+  const Seconds seconds = time_of([&] { store.scan(table, {}, [](const Page&) { return true; }, job); });
   EXPECT_NEAR(seconds, 500.0 / 20, 1.25);
 }
 
