@@ -160,17 +160,23 @@ void add_links(const Rules& rules, const std::string& table, Listing::Row& row) 
   }
 }
 
-void add_findings(const Dataset& data, const RuledTable& table, Listing& listing, const Job& job) {
-  const bool scans_cost = data.reader().target().kind == Target::Kind::dynamodb;
+// Nothing bounds what these read for a single holder.
+bool may_read_much(const Dataset& data, const Rule& rule) {
+  return rule.source != nullptr && (rule.aggregates || join_route(data, rule, Side::source).kind == Route::Kind::scan);
+}
+
+void add_findings(const Dataset& data, const RuledTable& table, bool check_all, Listing& listing, const Job& job) {
+  const bool thrifty = !check_all && data.reader().target().kind == Target::Kind::dynamodb;
   std::vector<char> enabled(data.rules().rules().size(), 1);
-  std::string left_out;
+  Member member;
   for (const Rule& rule : data.rules().rules()) {
-    if (!scans_cost || rule.source == nullptr || join_route(data, rule, Side::source).kind != Route::Kind::scan)
-      continue;
+    if (!thrifty || !may_read_much(data, rule)) continue;
     enabled[rule.index] = 0;
-    if (rule.holder->table == table.schema->alias) left_out += (left_out.empty() ? "" : ", ") + rule.name;
+    const auto is_holder = [&](const Listing::Row& row) { return member.fits(*rule.holder, row.item); };
+    if (rule.holder->table == table.schema->alias && std::ranges::any_of(listing.rows, is_holder)) {
+      listing.unchecked.push_back(rule.name);
+    }
   }
-  if (!left_out.empty()) listing.unchecked = fmt::format("Checking {} takes a Scan: run the audit.", left_out);
 
   std::vector<ItemView> items;
   items.reserve(listing.rows.size());
@@ -183,16 +189,16 @@ void add_findings(const Dataset& data, const RuledTable& table, Listing& listing
 }
 
 // An item that the rules choke on must still be shown, since this is where it gets mended.
-void apply_rules(Workspace& workspace, const Rules& rules, Listing& listing, const Job& job) {
+void apply_rules(Workspace& workspace, const Rules& rules, bool check_all, Listing& listing, const Job& job) {
   const std::string& alias = listing.table->alias;
   try {
     for (Listing::Row& row : listing.rows) add_links(rules, alias, row);
     if (!std::ranges::contains(rules.tables_in_use(), alias)) return;
     const Dataset& data = workspace.dataset(job);
-    add_findings(data, data.table(alias), listing, job);
+    add_findings(data, data.table(alias), check_all, listing, job);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::stopped) throw;
-    listing.unchecked = "Drift is not marked. " + error.cause();
+    listing.fault = error.cause();
   }
 }
 
@@ -213,7 +219,7 @@ std::vector<std::string> listing_columns(const Listing& listing) {
   return names;
 }
 
-void write_column_names(JsonWriter& json, const std::vector<std::string>& names) {
+void write_listed_names(JsonWriter& json, const std::vector<std::string>& names) {
   json.begin_array();
   for (const std::string& name : names) json.value(name);
   json.end_array();
@@ -272,18 +278,20 @@ Listing browse(Workspace& workspace, const BrowseOptions& options, const Job& jo
   Listing listing{.table = &selection.table(), .route = selection.route()};
   read_rows(reader, selection, options.limit, listing, job);
   if (listing.route.kind == Route::Kind::scan) sort_by_key(listing);
-  if (const auto rules = workspace.rules_if_any()) apply_rules(workspace, *rules, listing, job);
   listing.read_units = reader.usage().read_units - units_before;
+  if (const auto rules = workspace.rules_if_any()) apply_rules(workspace, *rules, options.check_all, listing, job);
+  listing.check_read_units = reader.usage().read_units - units_before - listing.read_units;
   return listing;
 }
 
 void write_listing(JsonWriter& json, const Listing& listing) {
   const TableSchema& table = *listing.table;
   json.begin_object().field("table", table.alias).field("route", listing.route.text());
-  write_column_names(json.key("key"), table.key.names());
-  write_column_names(json.key("columns"), listing_columns(listing));
+  write_listed_names(json.key("key"), table.key.names());
+  write_listed_names(json.key("columns"), listing_columns(listing));
   json.field("examined", listing.examined).field("read_units", listing.read_units).field("more", listing.more);
-  json.field("unchecked", listing.unchecked).key("rows").begin_array();
+  write_listed_names(json.key("unchecked"), listing.unchecked);
+  json.field("check_read_units", listing.check_read_units).field("fault", listing.fault).key("rows").begin_array();
   for (const Listing::Row& row : listing.rows) {
     write_item(json.begin_object().key("item"), row.item);
     json.field("entity", row.entity).key("findings").begin_array();

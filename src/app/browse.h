@@ -28,6 +28,7 @@ struct BrowseOptions {
   std::string index{};   // of the table
   std::string filter{};  // a condition
   std::uint64_t limit = 100;
+  bool check_all = false;  // on DynamoDB, also the rules that aggregate or take a Scan
 };
 
 struct ReadEstimate {
@@ -60,13 +61,16 @@ struct Listing {
   std::vector<Row> rows{};
   std::uint64_t examined = 0;
   double read_units = 0;
-  bool more = false;        // the read ended before the items did
-  std::string unchecked{};  // why some drift may go unmarked
+  bool more = false;  // the read ended before the items did
+  double check_read_units = 0;
+  std::vector<std::string> unchecked{};  // rules that were left out
+  std::string fault{};                   // why no drift is marked, if the rules failed
 };
 
 // On DynamoDB it examines at most 100 items for each one wanted, so that a look never becomes a scan of everything.
 [[nodiscard]] Listing browse(Workspace& workspace, const BrowseOptions& options, const Job& job);
-// {"table", "key":[names], "columns":[names], "route", "examined", "read_units", "more", "unchecked",
+// {"table", "key":[names], "columns":[names], "route", "examined", "read_units", "check_read_units", "more",
+//  "unchecked":[names], "fault",
 //  "rows":[{"item", "entity", "findings":[{..., "attribute"}], "links":[{"rule","side","ref","entity","attributes"}]}]}
 void write_listing(JsonWriter& json, const Listing& listing);
 

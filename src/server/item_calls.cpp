@@ -1,3 +1,4 @@
+#include "app/audit.h"
 #include "app/browse.h"
 #include "app/item_edit.h"
 #include "server/call.h"
@@ -11,7 +12,8 @@ BrowseOptions browse_options(const Call& call) {
                         .entity = call.text("entity"),
                         .index = call.text("index"),
                         .filter = call.text("filter"),
-                        .limit = call.count("limit")};
+                        .limit = call.count("limit"),
+                        .check_all = call.flag("check_all")};
   if (const ValueView link = call.arguments["link"]) {
     options.link = {.rule = std::string(link["rule"].text()),
                     .side = link["side"].text() == "source" ? Side::source : Side::holder,
@@ -33,6 +35,7 @@ void estimate_items(Call& call) {
 void list_items(Call& call) {
   const BrowseOptions options = browse_options(call);
   call.confirm_cost("This read", estimate_browse(call.workspace, options, call.job).dollars_at_most);
+  if (options.check_all) call.confirm_cost("Checking every rule", audit_cost(call.workspace, {}, call.job));
   write_listing(call.result, browse(call.workspace, options, call.job));
 }
 

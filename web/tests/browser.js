@@ -37,8 +37,15 @@ export const grid = (page, name) => page.getByRole('group', { name, exact: true 
 export const cell = (within, name) => within.getByRole('gridcell', { name, exact: typeof name === 'string' }).first();
 export const box = (within, name) => within.getByRole('textbox', { name, exact: true });
 
+/** Replaces the text of a code editor. */
+export async function write(page, editor, text) {
+  await box(page, editor).press('Control+a');
+  await page.keyboard.press('Backspace');
+  await page.keyboard.insertText(text);
+}
+
 export async function query(page, text) {
-  await box(page, 'Query').fill(text);
+  await write(page, 'Query', text);
   await page.keyboard.press('Control+Enter');
 }
 

@@ -2,7 +2,7 @@
 //   node scenarios.js NAME ADDRESS [ARGUMENT...]
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { box, button, cell, grid, open, query, runPlan, see, visit } from './browser.js';
+import { box, button, cell, grid, open, query, runPlan, see, visit, write } from './browser.js';
 
 const detail = (page) => page.getByRole('complementary', { name: 'Item' });
 const itemDiff = (page) => page.getByRole('region', { name: 'Changes to the item' });
@@ -57,7 +57,7 @@ const scenarios = {
     await page.getByRole('alert').waitFor();
     assert.equal(await page.locator('.cm-lintRange-error').innerText(), 'user');
 
-    await box(page, 'Query').fill('SELECT * FROM post WHERE ');
+    await write(page, 'Query', 'SELECT * FROM post WHERE ');
     await page.waitForResponse('**/api/attributes');
     await page.keyboard.type('authorN', { delay: 30 });
     await page.getByRole('option', { name: 'authorName' }).waitFor();
@@ -72,7 +72,7 @@ const scenarios = {
     const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download').click()]);
     assert.match(readFileSync(await download.path(), 'utf8'), /postId,authorName,name\s+d,Old Name,Ines Roy/);
 
-    await box(page, 'Query').fill("SELECT * FROM user WHERE userId = '12'");
+    await write(page, 'Query', "SELECT * FROM user WHERE userId = '12'");
     await button(page, 'Explain').click();
     await see(page, 'GetItem');
     await page.getByRole('tab', { name: 'History' }).click();
@@ -103,8 +103,8 @@ const scenarios = {
     await button(page, 'POST#d · META').click();
     await see(page, 'GetItem');
     await page.getByTitle('stale: should be Ines Roy').click();
-    await button(detail(page), 'Source: user U#7').click();
-    await button(detail(page), 'Copies on post U#7').click();
+    await button(detail(page), 'From user U#7').click();
+    await button(detail(page), 'Copied to post U#7').click();
     await cell(grid(page, 'Items'), 'POST#e').waitFor();
     await page.goBack();
     await cell(grid(page, 'Items'), 'USER#7').waitFor();
@@ -193,7 +193,7 @@ const scenarios = {
 
   async builder(page) {
     await open(page, 'Expression builder');
-    await box(page, 'Statement').fill("UPDATE blog SET title = 'New' WHERE PK = 'POST#a' AND SK = 'META'");
+    await write(page, 'Statement', "UPDATE blog SET title = 'New' WHERE PK = 'POST#a' AND SK = 'META'");
     await see(page, 'UpdateItem');
     const value = box(page.getByRole('group', { name: 'Changes' }), 'Value');
     assert.equal(await value.inputValue(), 'New');

@@ -56,8 +56,11 @@ export interface Listing {
   read_units: number;
   /** There may be more items than these. */
   more: boolean;
-  /** Why some drift may go unmarked. */
-  unchecked: string;
+  check_read_units: number;
+  /** Rules that were left out, since they may read a great deal. */
+  unchecked: string[];
+  /** Why no drift is marked, if the rules failed. */
+  fault: string;
 }
 
 export interface ReadEstimate {
@@ -109,7 +112,7 @@ export interface Calls {
   accept_rules: [{ rules: { name: string; repair: boolean }[] }, null];
 
   estimate: [ItemSource & { limit: number }, ReadEstimate];
-  items: [ItemSource & { limit: number }, Listing];
+  items: [ItemSource & { limit: number; check_all: boolean }, Listing];
   item_fields: [{ table: string; item?: string }, ItemField[]];
   item_edit: [{ table: string; item?: string; fields?: ItemField[] }, string];
 

@@ -1,4 +1,11 @@
-import { acceptCompletion, autocompletion, closeBrackets } from '@codemirror/autocomplete';
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeCompletion,
+  completeFromList,
+  ifNotIn,
+} from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { PostgreSQL, sql, SQLDialect, type SQLNamespace } from '@codemirror/lang-sql';
 import { bracketMatching, syntaxHighlighting } from '@codemirror/language';
@@ -46,7 +53,8 @@ export function Editor({ label, value, onChange, onRun, placeholder = '', schema
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const changed = useEffectEvent(onChange);
-  const run = useEffectEvent(() => {
+  const run = useEffectEvent((editor: EditorView) => {
+    closeCompletion(editor);
     onRun?.();
     return true;
   });
@@ -67,7 +75,7 @@ export function Editor({ label, value, onChange, onRun, placeholder = '', schema
         syntaxHighlighting(classHighlighter),
         language.of([]),
         keymap.of([
-          { key: 'Mod-Enter', run: () => run() },
+          { key: 'Mod-Enter', run: (editor) => run(editor) },
           { key: 'Tab', run: acceptCompletion },
           ...defaultKeymap,
           ...historyKeymap,
@@ -95,7 +103,8 @@ export function Editor({ label, value, onChange, onRun, placeholder = '', schema
       label: name,
       apply: /^[a-z_]\w*$/i.test(name) ? name : `"${name.replaceAll('"', '""')}"`,
     }));
-    const bareAttributes = EditorState.languageData.of(() => [{ autocomplete: attributes }]);
+    const autocomplete = ifNotIn(['String', 'QuotedIdentifier', 'LineComment'], completeFromList(attributes));
+    const bareAttributes = EditorState.languageData.of(() => [{ autocomplete }]);
     const support = sql({ dialect, schema: schema as SQLNamespace | undefined, upperCaseKeywords: true });
     view.current?.dispatch({ effects: language.reconfigure([support, bareAttributes]) });
   }, [schema, label, placeholder]);

@@ -61,7 +61,7 @@ function Workbench({ choices, targets, first }: { choices: FormChoices; targets:
         {writes ? (
           <>
             <Checkbox checked={options.upsert} onChange={(upsert) => setOptions({ ...options, upsert })}>
-              May create or replace the item
+              Upsert
             </Checkbox>
             <Button
               icon={GitCompareArrows}

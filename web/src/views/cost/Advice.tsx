@@ -3,7 +3,7 @@ import { useMemo, useState } from 'react';
 import type { Advice as Advised, Relationship, RelationshipField } from '../../api/cost';
 import { refresh, useCall, useSettled, useTask } from '../../api/hooks';
 import { Badge, Button, CopyButton, Field, Input, Select } from '../../ui/controls';
-import { amount, bytes, capitalized, classes, compact, countOf, dollars } from '../../ui/format';
+import { amount, bytes, capitalized, classes, compact, countOf, dollars, rate } from '../../ui/format';
 import { Card, Table } from '../../ui/layout';
 import { Notice, Problem, TaskStatus } from '../../ui/states';
 import { BreakEvenChart, Histogram } from './charts';
@@ -14,8 +14,8 @@ const firstRates = { reads: '100/s', changes: '50/day' };
 const firstNumbers = { ...firstRates, fan_out: '50', parent_size: '500 B', child_size: '2 KB', copy_size: '30 B' };
 
 function measuredText({ value }: RelationshipField, number: number | undefined) {
-  if (number === undefined) return undefined;
-  return value === 'SIZE' ? bytes(number) : `${amount(number)}${value === 'RATE' ? '/s' : ''}`;
+  if (number === undefined) return 'optional';
+  return value === 'SIZE' ? bytes(number) : value === 'RATE' ? rate(number) : amount(number);
 }
 
 function Designs({ relationship: { designs, recommended, reason } }: { relationship: Relationship }) {
@@ -92,7 +92,7 @@ function Findings({ advice, relationship }: { advice: Advised; relationship: Rel
       ))}
       <Card title="The arithmetic" flush>
         <Table
-          headings={['Design', 'Operation', 'Units', '>A second', '>A month']}
+          headings={['Design', 'Operation', 'Units', '>Rate', '>A month']}
           rows={designs
             .filter(({ ruled_out }) => !ruled_out)
             .flatMap(({ design, lines }) =>
@@ -100,7 +100,7 @@ function Findings({ advice, relationship }: { advice: Advised; relationship: Rel
                 index === 0 && <strong>{capitalized(design)}</strong>,
                 line.operation,
                 <span className="muted">{line.arithmetic}</span>,
-                amount(line.per_second),
+                rate(line.per_second),
                 dollars(line.dollars),
               ]),
             )}

@@ -41,7 +41,7 @@ export function ItemSize() {
                 name="Size"
                 value={`${count(cost.bytes)} bytes`}
                 tone={cost.headroom_bytes < 0 ? 'bad' : undefined}
-                note={`${bytes(Math.abs(cost.headroom_bytes))} ${cost.headroom_bytes < 0 ? 'over' : 'under'} the limit`}
+                note={`${count(Math.abs(cost.headroom_bytes))} ${cost.headroom_bytes < 0 ? 'over' : 'under'} the limit of ${bytes(cost.limit_bytes)}`}
               />
               <Stat
                 name="Write units"

@@ -4,10 +4,10 @@ import type { Bill } from '../../api/cost';
 import { useCall, useSettled } from '../../api/hooks';
 import { useSession } from '../../shell/session';
 import { Badge, Button, Field, IconButton, Input, Select } from '../../ui/controls';
-import { amount, count, dollars } from '../../ui/format';
+import { amount, count, dollars, rate } from '../../ui/format';
 import { Card, Stat, Table } from '../../ui/layout';
 import { rowEditor } from '../../ui/lists';
-import { Notice, Problem } from '../../ui/states';
+import { Problem } from '../../ui/states';
 import { given } from './given';
 
 const blankPattern = {
@@ -110,20 +110,16 @@ function Totals({ bill }: { bill: Bill }) {
       </Card>
       <Card title="Units for each request" flush>
         <Table
-          headings={['Pattern', 'Arithmetic', '>A second', '>Units']}
+          headings={['Pattern', 'Arithmetic', '>Rate', '>Units']}
           rows={bill.patterns.map((line) => [
             line.name,
             <span className="muted">{line.arithmetic}</span>,
-            amount(line.per_second),
+            rate(line.per_second),
             amount(line.units),
           ])}
         />
       </Card>
-      {bill.notes.map((note) => (
-        <Notice key={note} tone="plain">
-          {note}
-        </Notice>
-      ))}
+      <p className="muted">{bill.notes.join(' ')}</p>
     </>
   );
 }

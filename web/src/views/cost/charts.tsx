@@ -1,13 +1,12 @@
 import { Bar, BarChart, CartesianGrid, Line, LineChart, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
 import type { Distribution, Relationship } from '../../api/cost';
-import { amount, capitalized, compact, count, dollars } from '../../ui/format';
+import { amount, capitalized, compact, count, dollars, secondsPerDay } from '../../ui/format';
 
 const axis = { tickLine: false, stroke: 'var(--strong-line)', tick: { fill: 'var(--muted)', fontSize: 11 } };
 const tooltip = {
   isAnimationActive: false,
   contentStyle: { background: 'var(--raised)', border: '1px solid var(--line)', borderRadius: 7, fontSize: 12 },
 };
-const secondsPerDay = 86_400;
 
 const perDay = (perSecond: number) => `${compact(perSecond * secondsPerDay)}/day`;
 
@@ -63,6 +62,8 @@ export function BreakEvenChart({ relationship: { break_even, designs, numbers } 
   const rates = decades(points.map((point) => point.changes_per_second * secondsPerDay)).map(
     (rate) => rate / secondsPerDay,
   );
+  const inRange = (x: number) =>
+    x >= (points[0]?.changes_per_second ?? 0) && x <= (points.at(-1)?.changes_per_second ?? 0);
   const marker = (x: number | null | undefined, value: string, position: 'top' | 'insideTopLeft') =>
     !!x && (
       <ReferenceLine x={x} stroke="var(--faint)" strokeDasharray="4 4" label={{ value, position, ...axis.tick }} />
@@ -75,7 +76,7 @@ export function BreakEvenChart({ relationship: { break_even, designs, numbers } 
         type="number"
         scale="log"
         domain={['dataMin', 'dataMax']}
-        ticks={rates}
+        ticks={rates.filter(inRange)}
         tickFormatter={perDay}
         {...axis}
       />

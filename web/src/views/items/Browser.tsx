@@ -6,9 +6,9 @@ import { preview } from '../../api/values';
 import { go, usePlace } from '../../shell/navigation';
 import { writeCount } from '../../shell/session';
 import { Badge, Button, IconButton, Input } from '../../ui/controls';
-import { count, countOf, dollars } from '../../ui/format';
+import { amount, count, countOf, dollars } from '../../ui/format';
 import { Spacer, Toolbar } from '../../ui/layout';
-import { Empty, Loading, TaskStatus } from '../../ui/states';
+import { Empty, Loading, Notice, TaskStatus } from '../../ui/states';
 import { Text } from '../../ui/ValueView';
 import { ItemDetail } from './ItemDetail';
 import { ItemDialog, type ItemEdit } from './ItemDialog';
@@ -41,7 +41,7 @@ function Estimate({ source }: { source: string }) {
   );
 }
 
-function Totals({ listing, onMore }: { listing: Listing; onMore?: () => void }) {
+function Totals({ listing, onMore, onCheck }: { listing: Listing; onMore?: () => void; onCheck: () => void }) {
   const drifted = listing.rows.filter((row) => row.findings.length > 0).length;
   return (
     <div className="status-bar">
@@ -50,6 +50,7 @@ function Totals({ listing, onMore }: { listing: Listing; onMore?: () => void }) 
         {countOf(listing.rows.length, 'item')}
         {listing.examined > listing.rows.length && ` of ${count(listing.examined)} read`}
         {listing.read_units > 0 && ` · ${countOf(listing.read_units, 'read unit')}`}
+        {listing.check_read_units > 0 && `, and ${amount(listing.check_read_units)} to check copies`}
       </span>
       {listing.more &&
         (onMore ? (
@@ -60,9 +61,11 @@ function Totals({ listing, onMore }: { listing: Listing; onMore?: () => void }) 
           'SQL has no such limit'
         ))}
       <Spacer />
-      <span className="clipped" title={listing.unchecked}>
-        {listing.unchecked}
-      </span>
+      {listing.unchecked.length > 0 && (
+        <button className="link clipped" title="These count many items, or take a Scan" onClick={onCheck}>
+          Also check {listing.unchecked.join(', ')}
+        </button>
+      )}
       {drifted > 0 && <Badge tone="warn">{count(drifted)} with drift</Badge>}
     </div>
   );
@@ -72,8 +75,10 @@ export function Browser({ source, children }: { source: ItemSource; children: Re
   const task = useTask('items');
   const { run } = task;
   const sourceKey = JSON.stringify(source);
-  const [asked, setAsked] = useState({ sourceKey, filter: source.filter ?? '', limit: firstLimit });
-  if (asked.sourceKey !== sourceKey) setAsked({ sourceKey, filter: source.filter ?? '', limit: firstLimit });
+  const atFirst = { sourceKey, filter: source.filter ?? '', limit: firstLimit, check_all: false };
+  const [asked, setAsked] = useState(atFirst);
+  const { limit, check_all } = asked;
+  if (asked.sourceKey !== sourceKey) setAsked(atFirst);
   const [selection, setSelection] = useState<{ listing: Listing; row: ItemRow }>();
   const [edit, setEdit] = useState<ItemEdit>();
   const draft = useSettled(JSON.stringify({ ...source, filter: asked.filter }));
@@ -83,14 +88,14 @@ export function Browser({ source, children }: { source: ItemSource; children: Re
   const [seenWrites, setSeenWrites] = useState(writes);
   if (usePlace().view === 'items' && seenWrites !== writes) setSeenWrites(writes);
   useEffect(
-    () => void run({ ...(JSON.parse(sourceKey) as ItemSource), limit: asked.limit }),
-    [run, sourceKey, asked.limit, seenWrites],
+    () => void run({ ...(JSON.parse(sourceKey) as ItemSource), limit, check_all }),
+    [run, sourceKey, limit, check_all, seenWrites],
   );
 
   const listing = task.data;
   const selected = selection?.listing === listing ? selection?.row : undefined;
   const applyFilter = () => {
-    if (asked.filter === (source.filter ?? '')) void run({ ...source, limit: asked.limit });
+    if (asked.filter === (source.filter ?? '')) void run({ ...source, limit, check_all });
     else go({ items: { ...source, filter: asked.filter } });
   };
   return (
@@ -134,6 +139,7 @@ export function Browser({ source, children }: { source: ItemSource; children: Re
             </div>
           )}
           <TaskStatus task={task} doing="Reading" />
+          {listing?.fault && <Notice tone="warn">Drift is not marked. {listing.fault}</Notice>}
           {!listing && task.running && <Loading />}
           {listing?.rows.length === 0 && (
             <Empty
@@ -157,7 +163,8 @@ export function Browser({ source, children }: { source: ItemSource; children: Re
           {listing && (
             <Totals
               listing={listing}
-              onMore={asked.limit < lastLimit ? () => setAsked({ ...asked, limit: asked.limit * 10 }) : undefined}
+              onCheck={() => setAsked({ ...asked, check_all: true })}
+              onMore={limit < lastLimit ? () => setAsked({ ...asked, limit: limit * 10 }) : undefined}
             />
           )}
         </div>

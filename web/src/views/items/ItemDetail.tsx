@@ -18,7 +18,7 @@ function Jump({ link }: { link: Link }) {
     >
       <Icon aria-hidden />
       <span className="clipped">
-        {link.side === 'source' ? 'Source:' : 'Copies on'} {link.entity}{' '}
+        {link.side === 'source' ? 'From' : 'Copied to'} {link.entity}{' '}
         <code>
           <Text text={preview(link.ref)} />
         </code>

@@ -21,14 +21,17 @@ export function Legend() {
   );
 }
 
-/** A smooth line from the first point to the last, drawn towards those between. */
-function curve([first, ...rest]: Point[]) {
-  const bends = rest.slice(0, -1).map((point, index) => {
-    const next = rest[index + 1] ?? point;
-    const share = index === rest.length - 2 ? 1 : 0.5;
-    return `Q${point.x},${point.y} ${point.x + (next.x - point.x) * share},${point.y + (next.y - point.y) * share}`;
+/** A smooth line through every point, and so through its label. */
+function curve(points: Point[]) {
+  const steps = points.map(({ x, y }, index) => {
+    const before = points[index - 1];
+    if (!before) return `M${x},${y}`;
+    const middle = (before.x + x) / 2;
+    const end = index === points.length - 1 ? `${middle},${(before.y + y * 2) / 3}` : `${middle},${y}`;
+    const start = index === 1 ? `${middle},${(before.y * 2 + y) / 3}` : `${middle},${before.y}`;
+    return `C${start} ${end} ${x},${y}`;
   });
-  return `M${first?.x},${first?.y} ${bends.join(' ')}`;
+  return steps.join(' ');
 }
 
 const box = ({ x = 0, y = 0, width = 0, height = 0 }: Partial<NodeLabel>) => ({
@@ -40,7 +43,7 @@ const box = ({ x = 0, y = 0, width = 0, height = 0 }: Partial<NodeLabel>) => ({
 
 function arrange({ entities, rules }: RulesMap) {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  graph.setGraph({ rankdir: 'LR', nodesep: 28, edgesep: 16, ranksep: 56, marginx: 20, marginy: 20 });
+  graph.setGraph({ rankdir: 'LR', nodesep: 28, edgesep: 16, ranksep: 44, marginx: 20, marginy: 20 });
   // Names are prefixed, since the layout keeps them as keys of plain objects.
   const nodes = entities.map((entity) => {
     const held = rules
@@ -50,7 +53,7 @@ function arrange({ entities, rules }: RulesMap) {
       held.length > shownCopies
         ? [...held.slice(0, shownCopies - 1), `and ${held.length - shownCopies + 1} more`]
         : held;
-    const size: NodeLabel = { width: 190, height: 52 + (copies.length && 12 + copies.length * lineHeight) };
+    const size: NodeLabel = { width: 208, height: 52 + (copies.length && 12 + copies.length * lineHeight) };
     graph.setNode(`entity ${entity.name}`, size);
     return { entity, copies, size };
   });
@@ -112,7 +115,7 @@ export function CopyMap({ map, report, selected, onSelect }: MapProps) {
               onClick={() => go({ view: 'items', items: { entity: entity.name } })}
             >
               <strong className="clipped">{entity.name}</strong>
-              <code className="clipped muted">{entity.match[0] ?? entity.table}</code>
+              <code className="clipped muted">{entity.match.join(' · ') || entity.table}</code>
               {copies.length > 0 && (
                 <span className="copies">
                   {copies.map((path, index) => (

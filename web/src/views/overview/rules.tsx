@@ -56,7 +56,7 @@ export function RuleTable({ map, report, selected, onSelect }: MapProps) {
         rule.route === 'Scan' ? (
           <Badge tone="warn">Scan</Badge>
         ) : (
-          <span className="muted">{rule.route || 'Same item'}</span>
+          <span className="clipped muted">{rule.route || 'Same item'}</span>
         ),
         <Verdict rule={rule} report={report} />,
       ])}

@@ -62,7 +62,7 @@ const changeColumns: Column<Change>[] = [
     ),
     text: (change) => keyText(change.key),
   },
-  { name: 'Attribute', flex: 2, cell: (change) => <Text text={placeText(change)} />, text: placeText },
+  { name: 'Attribute', flex: 3, cell: (change) => <Text text={placeText(change)} />, text: placeText },
   { name: 'Change', flex: 5, cell: (change) => <ChangeLine change={change} /> },
   {
     name: 'State',

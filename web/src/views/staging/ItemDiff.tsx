@@ -70,8 +70,8 @@ function ChangeDiff({ change, onReject }: { change: Change; onReject: Props['onR
           <Text text={placeText(change)} />
         </strong>
         <span className="clipped muted">
-          {change.rule ? `${change.kind} under ${change.rule}` : 'edited'}
-          {change.source && `, from ${namedKey(change.source)}`}
+          {change.rule ? `${change.kind} · rule ${change.rule}` : 'edited'}
+          {change.source && ` · source ${namedKey(change.source)}`}
         </span>
         <Spacer />
         {change.state === 'pending' && onReject ? (

@@ -67,11 +67,6 @@ export function PlanReview({ plan }: { plan: string }) {
   useEffect(() => {
     if (runningTask) rejoin(runningTask);
   }, [runningTask]);
-  useEffect(() => {
-    if (!run.running) return;
-    const timer = setInterval(refreshPlans, 1500);
-    return () => clearInterval(timer);
-  }, [run.running]);
 
   if (!summary) return <Pending query={query} />;
   const { states, hash } = summary;

@@ -1,0 +1,253 @@
+"""The workbench's server: who may call it, and what a call may do."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+from harness import wait_until
+from workbench import RENAME, RULES, WIDE_NUMBER, Blog, launch, post, texts
+
+
+@pytest.fixture
+def blog(prejoin, dynalite):
+    return Blog(prejoin, dynalite)
+
+
+@pytest.fixture
+def ui(prejoin, blog):
+    with launch(prejoin) as running:
+        yield running
+
+
+@pytest.fixture
+def writing_ui(prejoin, blog):
+    with launch(prejoin, "--allow-writes") as running:
+        yield running
+
+
+def staged(ui, statements=RENAME):
+    plan = ui.call("stage", statements=statements)["plan"]
+    return {"plan": plan, "hash": ui.call("plan", plan=plan)["hash"]}
+
+
+def test_listens_on_loopback_only_and_shares_its_port_with_nobody(prejoin, ui):
+    tables = [path for name in ("tcp", "tcp6") if (path := Path("/proc/net", name)).exists()]
+    sockets = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
+    listening = [fields[1] for fields in sockets if fields[3] == "0A" and fields[1].endswith(f":{ui.port:04X}")]
+    assert listening == [f"0100007F:{ui.port:04X}"]
+    assert f"127.0.0.1:{ui.port}" in prejoin("ui", "--no-open", "--port", ui.port, exit=1).stderr
+
+
+def test_needs_the_token_of_this_launch(prejoin, ui):
+    with launch(prejoin) as other:
+        assert len(other.token) >= 32
+        for wrong in ("", other.token, ui.token[:-1], ui.token + "0"):
+            assert ui.post("session", {}, Authorization=f"Bearer {wrong}").status == 401
+            for path in ("/", "/index.html", "/download/result-1.csv"):
+                assert ui.request("GET", f"{path}?token={wrong}").status == 401
+    assert ui.request("POST", f"/api/session?token={ui.token}", "{}").status == 401
+    assert ui.request("GET", f"/api/session?token={ui.token}").status == 404
+    assert ui.request("GET", f"/?token={ui.token}").status == 200
+    assert ui.post("session", {}).status == 200
+
+
+def test_token_stays_off_the_browsers_command_line(prejoin, blog, tmp_path):
+    opener = prejoin.write("xdg-open", '#!/bin/sh\necho "$@" > opening && mv opening opened\n')
+    opener.chmod(0o700)
+    with launch(prejoin, command=["ui"], env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}) as ui:
+        wait_until((tmp_path / "opened").exists, "the browser to be opened")
+        page = Path((tmp_path / "opened").read_text().strip())
+        assert ui.token not in str(page)
+        assert ui.address in page.read_text()
+        assert page.parent.stat().st_mode & 0o077 == 0
+    assert not page.exists()
+
+
+def test_checks_host_and_origin(ui):
+    for host in ("blog.test", f"blog.test:{ui.port}", f"127.0.0.1.blog.test:{ui.port}", "localhost:1@blog.test", ""):
+        assert ui.post("session", {}, Host=host).status == 403, host
+        assert ui.request("GET", f"/?token={ui.token}", Host=host).status == 403, host
+    for origin in ("http://blog.test", "null", f"http://127.0.0.1:{ui.port + 1}", f"https://127.0.0.1:{ui.port}"):
+        response = ui.post("session", {}, Origin=origin)
+        assert response.status == 403, origin
+        assert response.getheader("Access-Control-Allow-Origin") is None
+    assert ui.post("session", {}, Origin=f"http://127.0.0.1:{ui.port}").status == 200
+    assert ui.post("session", {}, Host="localhost:8000", Origin="http://localhost:8000").status == 200
+
+
+def test_page_has_a_strict_policy_and_a_fresh_nonce(ui):
+    pages = [ui.request("GET", f"/?token={ui.token}") for _ in range(2)]
+    policies = [page.getheader("Content-Security-Policy") for page in pages]
+    assert policies[0] != policies[1]
+    for directive in ("default-src 'none'", "script-src 'self';", "connect-src 'self';", "frame-ancestors 'none'"):
+        assert directive in policies[0]
+    assert "unsafe" not in policies[0]
+    assert re.search("'nonce-(.*?)'", policies[0])[1].encode() in pages[0].body
+    assert pages[0].getheader("Referrer-Policy") == "no-referrer"
+    assert ui.post("session", {}).getheader("Cache-Control") == "no-store"
+
+
+def test_browser_names_no_path_endpoint_or_credential(prejoin, blog, tmp_path):
+    (tmp_path / "plans").mkdir()
+    prejoin("plan", "-o", "outside.plan", RENAME)
+    with launch(prejoin, "--plans", "plans", env={"AWS_SECRET_ACCESS_KEY": "made-up-secret"}) as ui:
+        for name in ("../outside.plan", str(tmp_path / "outside.plan"), "outside.plan", "", "."):
+            assert ui.refusal("plan", plan=name)["code"] == "not_found"
+        assert ui.refusal("stage", statements=RENAME, extend="../outside.plan")["code"] == "not_found"
+        assert ui.call("stage", statements=RENAME, path="chosen.plan", plan="chosen.plan") == {"plan": "edit-1.plan"}
+        assert not list(tmp_path.rglob("chosen.plan"))
+        for path in ("/download/../prejoin.yaml", "/assets/../../prejoin.yaml", "/prejoin.yaml", "/plans/edit-1.plan"):
+            assert ui.request("GET", f"{path}?token={ui.token}").status == 404
+
+        session = ui.call("session")
+        ui.call("reload", endpoint_url="", region="eu-west-1", local="other.db", rules="other.yaml", allow_writes=True)
+        assert ui.call("session") == session
+        assert "made-up-secret" not in json.dumps(session)
+
+
+def test_dynamodb_is_read_only_without_the_flag(prejoin, ui, blog):
+    reviewed = staged(ui)
+    assert "--allow-writes" in ui.refusal("run", **reviewed, direction="apply", allow_writes=True)["cause"]
+    assert "plan" in ui.call("sql", text="DELETE FROM post WHERE postId = 'a'")
+    assert blog.items() == blog.original
+
+    prejoin("apply", reviewed["plan"], "--yes", "--settle", "0s")
+    applied = blog.items()
+    assert "--allow-writes" in ui.refusal("run", **reviewed, direction="undo")["cause"]
+    assert blog.items() == applied != blog.original
+
+
+def test_apply_needs_the_hash_of_what_was_reviewed(prejoin, writing_ui, blog):
+    reviewed = staged(writing_ui)
+    assert "hash" in writing_ui.refusal("run", plan=reviewed["plan"], direction="apply")["cause"]
+    prejoin("plan", "-o", reviewed["plan"], "UPDATE user SET name = 'Someone else' WHERE userId = '12'")
+    assert "hash" in writing_ui.refusal("run", **reviewed, direction="apply")["cause"]
+    assert "hash" in writing_ui.refusal("reject", **reviewed, id=1)["cause"]
+    assert blog.items() == blog.original
+
+
+def test_a_run_above_max_cost_asks_first(prejoin, blog):
+    with launch(prejoin, "--allow-writes", "--max-cost", "0") as ui:
+        plan = ui.call("stage", statements=RENAME, accept_cost=True)["plan"]
+        run = {"plan": plan, "hash": ui.call("plan", plan=plan)["hash"], "direction": "apply"}
+        assert ui.refusal("run", **run)["code"] == "costly"
+        assert blog.items() == blog.original
+        assert ui.call("run", **run, accept_cost=True)["writes"] == 4
+
+
+def test_sql_touches_no_local_file(prejoin, ui, tmp_path):
+    private = prejoin.write("private.csv", "word\nswordfish\n")
+    before = sorted(tmp_path.iterdir())
+    for text in (
+        f"SELECT * FROM read_csv('{private}')",
+        f"SELECT * FROM '{private}'",
+        f"SELECT content FROM read_text('{private}')",
+        f"SELECT * FROM glob('{tmp_path}/*')",
+        f"SELECT * FROM query('SELECT * FROM read_csv(''{private}'')')",
+        f"COPY (SELECT 1) TO '{tmp_path}/written.csv'",
+        f"SELECT 1; COPY (SELECT 1) TO '{tmp_path}/written.csv'",
+        f"EXPLAIN ANALYZE COPY (SELECT 1) TO '{tmp_path}/written.csv'",
+        f"ATTACH '{tmp_path}/attached.db'",
+        "SET enable_external_access = true",
+    ):
+        reply = ui.reply("sql", text=text, local_files=True)
+        assert "error" in reply or "fault" in reply["result"], text
+        assert "swordfish" not in json.dumps(reply)
+    assert sorted(tmp_path.iterdir()) == before
+
+
+def test_numbers_travel_as_text(ui):
+    rows = ui.call("items", entity="user", filter=f"balance = {WIDE_NUMBER}", limit=10)["rows"]
+    assert [row["item"]["balance"] for row in rows] == [{"N": WIDE_NUMBER}]
+    result = ui.call("sql", text="SELECT balance FROM user WHERE userId = '12'")["rows"]["id"]
+    assert ui.call("sql_rows", id=result, offset=0, limit=10) == [[WIDE_NUMBER]]
+
+
+def test_bad_calls_get_errors_and_leave_it_running(ui):
+    bearer = {"Authorization": f"Bearer {ui.token}", "Content-Type": "application/json"}
+    for body in ("", "{", b'{"a":"\xff"}', "[" * 100_000):
+        assert ui.request("POST", "/api/session", body, **bearer).status == 400
+    assert ui.request("GET", "/" + "a" * 5000).status == 414
+    assert ui.refusal("nothing")["code"] == "not_found"
+    assert ui.refusal("task", task=99999)["code"] == "not_found"
+    for limit in (-1, 0, 1.5, "5", 10**30, 10_001):
+        assert ui.refusal("items", table="blog", limit=limit)["code"] == "bad_input"
+    assert "column" in ui.refusal("items", table="blog", filter="a = = 1", limit=5)["cause"]
+    assert "selected" in ui.refusal("reject", **staged(ui))["cause"]
+
+
+@pytest.mark.parametrize(
+    ("source", "route", "keys"),
+    [
+        ({"entity": "user", "filter": "userId = '7'"}, "GetItem", ["USER#7"]),
+        ({"table": "blog", "filter": "authorId = 'U#7'"}, "Query on byAuthor", ["POST#d", "POST#e"]),
+        ({"table": "blog", "index": "byAuthor"}, "Scan", [f"POST#{name}" for name in "abcde"]),
+        ({"entity": "post", "filter": "authorName = 'Old Name' OR postId = 'a'"}, "Scan", ["POST#a", "POST#d"]),
+        ({"link": {"rule": "post-author", "side": "source", "ref": {"S": "U#7"}}}, "GetItem", ["USER#7"]),
+        ({"link": {"rule": "post-author", "side": "holder", "ref": {"S": "U#7"}}}, "Query", ["POST#d", "POST#e"]),
+    ],
+)
+def test_browsing_takes_the_route_that_it_shows(ui, source, route, keys):
+    assert ui.call("estimate", **source, limit=100)["route"].startswith(route)
+    listing = ui.call("items", **source, limit=100)
+    assert listing["route"].startswith(route)
+    found = {row["item"]["PK"]["S"]: [finding["attribute"] for finding in row["findings"]] for row in listing["rows"]}
+    assert found == {key: ["authorName"] if key == "POST#d" else [] for key in keys}
+    assert not listing["more"]
+
+
+def test_a_look_never_scans_a_whole_live_table(ui, blog):
+    blog.server.put(blog.table, [post(f"n{number}", 7, "Ines Roy") for number in range(300)])
+    listing = ui.call("items", table="blog", filter="attribute_exists(nothing)", limit=1)
+    assert (listing["examined"], listing["more"], listing["rows"]) == (100, True, [])
+
+
+def test_counts_are_checked_on_a_live_table_only_when_asked(prejoin, blog):
+    count = """
+  user-posts:
+    holder: user
+    source: post
+    join: {"U#${userId}": authorId}
+    copy: {postCount: count()}
+"""
+    prejoin.write("prejoin.yaml", RULES % blog.table + count)
+    with launch(prejoin) as ui:
+        quick, full = (ui.call("items", entity="user", limit=9, check_all=asked) for asked in (False, True))
+    assert (quick["unchecked"], [row["findings"] for row in quick["rows"]]) == (["user-posts"], [[], []])
+    assert full["unchecked"] == []
+    assert [row["findings"][0]["expected"] for row in full["rows"]] == [{"N": "3"}, {"N": "2"}]
+
+
+def test_an_edit_stages_only_what_changed(writing_ui, blog):
+    odd = {"a.b": {"M": {"x y": {"NS": ["1", WIDE_NUMBER]}, "gone": {"NULL": True}}}, "it's": {"S": "a\r\n'b' \\"}}
+    item = texts(PK="ODD", SK="1") | odd
+    blog.server.put(blog.table, [item])
+    subject = {"table": "blog", "item": json.dumps(item)}
+    fields = writing_ui.call("item_fields", **subject)
+    assert [field["name"] for field in fields] == ["PK", "SK", "a.b", "it's"]
+    assert "Nothing" in writing_ui.refusal("item_edit", **subject, fields=fields)["cause"]
+    assert "key" in writing_ui.refusal("item_edit", **subject, fields=fields[1:])["cause"]
+
+    fields[2]["value"]["text"] = f"{{'x y': <<1, {WIDE_NUMBER}>>, 'new': true}}"
+    reviewed = staged(writing_ui, writing_ui.call("item_edit", **subject, fields=fields))
+    changes = writing_ui.call("changes", plan=reviewed["plan"], limit=10)
+    assert sorted(change["path"] for change in changes) == ["`a.b`.gone", "`a.b`.new"]
+    writing_ui.call("run", **reviewed, direction="apply")
+    assert blog.items()["ODD"] == item | {"a.b": {"M": {"x y": {"NS": ["1", WIDE_NUMBER]}, "new": {"BOOL": True}}}}
+
+
+def test_adding_to_a_plan_never_brings_back_what_was_rejected(ui):
+    reviewed = staged(ui)
+    group = ui.call("groups", plan=reviewed["plan"], limit=1)[0]
+    assert ui.call("reject", **reviewed, group=group["id"])["selected"] == 3
+    refusal = ui.refusal("stage", statements="DELETE FROM post WHERE postId = 'e'", extend=reviewed["plan"])
+    assert refusal["code"] == "refused"
+    assert ui.call("change_count", plan=reviewed["plan"], state="rejected") == 3
+
+
+def test_demo_opens_on_its_own_data(prejoin):
+    with launch(prejoin, command=["demo", "--ui", "--no-open"]) as ui:
+        assert ui.call("session")["kind"] == "local"
+        assert ui.call("audit")["total"] > 0
