@@ -1,0 +1,187 @@
+#include "store/files/csv_values.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "store/files/csv_rows.h"
+#include "value/json.h"
+#include "value/number.h"
+
+namespace prejoin::files {
+namespace {
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+}
+
+// Whether the children of a list or map are all like {"S":"x"}, as the console writes them.
+bool has_tagged_children(ValueView container) {
+  const auto tagged = [](ValueView child) {
+    return child.is(Type::map) && child.count() == 1 && type_named((*child.fields().begin()).name);
+  };
+  bool all = true;
+  for (const Field field : container.fields()) all = all && tagged(field.value);
+  for (const ValueView element : container.elements()) all = all && tagged(element);
+  return all;
+}
+
+Value container_in_cell(std::string_view cell) {
+  const Value plain = parse_plain_json(cell, 2 * max_value_depth);
+  if (!has_tagged_children(plain)) return parse_plain_json(cell);
+  return parse_typed_json(fmt::format(R"({{"{}":{}}})", type_name(plain->type()), cell));
+}
+
+// The console writes a set as {"a","b"}.
+Value members_in_cell(std::string_view cell) {
+  return parse_plain_json(fmt::format("[{}]", cell.substr(1, cell.size() - 2)));
+}
+
+Value scalar_in_cell(std::string_view cell, Type type) {
+  if (type == Type::number) return Value::number(without_outer_space(cell));
+  if (Value value = from_text_form(cell, type)) return value;
+  throw bad_input("The cell is not base64.", "Write binary values in base64.");
+}
+
+Value set_in_cell(std::string_view cell, Type member_type) {
+  const std::string_view bare = without_outer_space(cell);
+  const bool listed = (bare.starts_with('{') && bare.ends_with('}')) || (bare.starts_with('[') && bare.ends_with(']'));
+  if (!listed) return Value::set({scalar_in_cell(cell, member_type)});
+  std::vector<Value> members;
+  const Value listing = members_in_cell(bare);
+  for (ValueView member : listing->elements()) {
+    if (member.count() == 1) member = member[type_name(member_type)];
+    if (!member.is(Type::string) && !member.is(Type::number)) {
+      throw bad_input("A set holds only text, numbers or binary.", R"(Write it as {"a","b"}.)");
+    }
+    members.push_back(scalar_in_cell(member.text(), member_type));
+  }
+  return Value::set(std::move(members));
+}
+
+// Text that only starts like JSON stays text.
+Value container_or_text(std::string_view cell) {
+  try {
+    const std::string_view bare = without_outer_space(cell);
+    const bool braces = bare.starts_with('{') && bare.ends_with('}');
+    try {
+      return container_in_cell(bare);
+    } catch (const Error&) {
+      if (!braces) throw;
+    }
+    std::vector<Value> members;
+    const Value listing = members_in_cell(bare);
+    for (const ValueView member : listing->elements()) members.emplace_back(member);
+    return Value::set(std::move(members));
+  } catch (const Error&) {
+    return Value::string(cell);
+  }
+}
+
+Value value_by_look(std::string_view cell) {
+  const std::string_view bare = without_outer_space(cell);
+  switch (look_of(cell)) {
+    case Type::number:
+      return Value::number(bare);
+    case Type::boolean:
+      return Value::boolean(bare.size() == 4);
+    case Type::null:
+      return Value::null();
+    case Type::list:
+    case Type::map:
+      return container_or_text(cell);
+    default:
+      return Value::string(cell);
+  }
+}
+
+Value value_in_cell(std::string_view cell, Type type) {
+  switch (type) {
+    case Type::absent:
+      return value_by_look(cell);
+    case Type::string:
+      return Value::string(cell);
+    case Type::number:
+    case Type::binary:
+      return scalar_in_cell(cell, type);
+    case Type::null:
+      return Value::null();
+    case Type::string_set:
+      return set_in_cell(cell, Type::string);
+    case Type::number_set:
+      return set_in_cell(cell, Type::number);
+    case Type::binary_set:
+      return set_in_cell(cell, Type::binary);
+    default:
+      break;
+  }
+  Value value = type == Type::boolean ? value_by_look(cell) : container_in_cell(cell);
+  if (value->is(type)) return value;
+  throw bad_input(fmt::format("The cell is not of type {}.", type_name(type)), "Correct the cell or the heading.");
+}
+
+class CsvDecoder : public RecordDecoder {
+ public:
+  CsvDecoder(const Part& part, const TableSchema& table, const Projection& projection)
+      : columns_(part.columns), cells_(part.separator), values_(columns_.size()) {
+    std::vector<KeyAttribute> keys = table.key.attributes();
+    for (const IndexSchema& index : table.indexes) keys.append_range(index.key.attributes());
+    for (CsvColumn& column : columns_) {
+      for (const KeyAttribute& key : keys) {
+        if (!column.declared && key.name == column.name && key.type != Type::absent) column.type = key.type;
+      }
+      if (projection && !std::ranges::contains(*projection, column.name)) column.name.clear();
+    }
+  }
+
+  ItemView item(std::string_view row) override {
+    const std::vector<std::string_view>& cells = cells_.split(row);
+    std::vector<Field> fields;
+    fields.reserve(columns_.size());
+    for (std::size_t at = 0; at < std::min(cells.size(), columns_.size()); ++at) {
+      if (cells[at].empty() || columns_[at].name.empty()) continue;
+      try {
+        values_[at] = value_in_cell(cells[at], columns_[at].type);
+      } catch (const Error& error) {
+        throw error.at("column " + columns_[at].name);
+      }
+      fields.push_back({columns_[at].name, values_[at]});
+    }
+    item_ = Value::map(std::move(fields));
+    return item_;
+  }
+
+ private:
+  std::vector<CsvColumn> columns_;
+  CsvCells cells_;
+  std::vector<Value> values_;
+  Item item_;
+};
+
+}  // namespace
+
+bool is_plain_number(std::string_view cell) {
+  const std::string_view magnitude = cell.substr(cell.starts_with('-') ? 1 : 0);
+  const std::string_view whole = magnitude.substr(0, magnitude.find('.'));
+  if (!is_digits(whole) || (whole.size() > 1 && whole.front() == '0')) return false;
+  if (whole.size() < magnitude.size() && !is_digits(magnitude.substr(whole.size() + 1))) return false;
+  return cell.size() <= 38 || decimal::is_valid(cell);
+}
+
+Type look_of(std::string_view cell) {
+  cell = without_outer_space(cell);
+  if (is_plain_number(cell)) return Type::number;
+  if (cell == "null" || cell == "NULL") return Type::null;
+  for (const std::string_view word : {"true", "false", "TRUE", "FALSE", "True", "False"}) {
+    if (cell == word) return Type::boolean;
+  }
+  if (cell.starts_with('[') && cell.ends_with(']')) return Type::list;
+  return cell.starts_with('{') && cell.ends_with('}') ? Type::map : Type::string;
+}
+
+std::unique_ptr<RecordDecoder> csv_decoder(const Part& part, const TableSchema& table, const Projection& projection) {
+  return std::make_unique<CsvDecoder>(part, table, projection);
+}
+
+}  // namespace prejoin::files

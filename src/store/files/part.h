@@ -1,0 +1,62 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/files/storage.h"
+#include "value/schema.h"
+
+namespace prejoin::files {
+
+// What surrounds each item of a JSON file, and how it is written.
+struct Shape {
+  enum class Envelope {
+    none,
+    item,     // {"Item": ...}
+    request,  // {"PutRequest": {"Item": ...}} or {"DeleteRequest": {"Key": ...}}
+    change,   // {"Keys": ..., "NewImage": ...}, of an incremental export
+  };
+  Envelope envelope = Envelope::none;
+  bool typed = true;  // DynamoDB JSON
+};
+
+struct CsvColumn {
+  std::string name;          // empty for a column with no heading, which must stay empty
+  Type type = Type::absent;  // absent: by the look of each cell
+  bool declared = false;     // by the heading
+};
+
+// What one file holds of one table.
+struct Part {
+  enum class Layout {
+    lines,   // a record on each line
+    values,  // records one after another, over any number of lines
+    arrays,  // records in the arrays at `starts`
+    csv,     // rows from starts[0] on
+  };
+  DataFile file;
+  Layout layout = Layout::lines;
+  std::vector<std::uint64_t> starts{};  // ascending offsets in the text
+  Shape shape{};
+  char separator = ',';
+  std::vector<CsvColumn> columns{};
+
+  std::optional<std::uint64_t> records{};  // how many there must be, where that is known
+  bool may_repeat = false;                 // a model can list one item under several facets
+  std::size_t layer = 0;                   // a change hides its key's item in lower layers
+
+  [[nodiscard]] bool has_changes() const { return shape.envelope >= Shape::Envelope::request; }
+};
+
+// A table as one file, one folder or all of them together give it.
+struct FileTable {
+  TableSchema schema{};  // with no name where the file gives none
+  std::vector<Part> parts{};
+  bool described_only = false;  // a description, which says nothing about items
+  // Files of scan output that end with a paging token, and whether any ends without.
+  std::string unfinished_scan{};
+  bool finished_scan = false;
+};
+
+}  // namespace prejoin::files

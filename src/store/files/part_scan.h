@@ -1,0 +1,22 @@
+#pragma once
+#include <span>
+#include <unordered_map>
+
+#include "store/files/part.h"
+#include "store/store.h"
+
+namespace prejoin::files {
+
+// The keys that incremental exports and delete requests change. Only keys are kept: items stay in their files.
+struct Changes {
+  KeySchema key{};                                // in name order, since changes do not say which is the partition key
+  std::unordered_map<Key, std::size_t> layers{};  // the highest that changes each
+};
+
+[[nodiscard]] Changes read_changes(Storage& storage, std::span<const Part> parts, const Job& job);
+
+// Decodes the parts on every worker. Each takes a part of its own while there is one, and then helps with another's.
+void scan_parts(Storage& storage, std::span<const Part* const> parts, const TableSchema& table, const Changes& changes,
+                const Projection& projection, const PageSink& sink, const Job& job);
+
+}  // namespace prejoin::files
