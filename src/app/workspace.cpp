@@ -16,10 +16,6 @@
 namespace prejoin {
 namespace {
 
-// Each goes when its store is built.
-[[noreturn]] void store_not_built() { throw Error(ErrorCode::unavailable, "That store is not built yet.", ""); }
-#define open_files(...) (store_not_built(), nullptr)
-
 constexpr const char* default_rules_file = "prejoin.yaml";
 
 // An empty file counts as none, since `discover > prejoin.yaml` makes one before the command starts.

@@ -43,7 +43,8 @@ class FileReader : public Reader {
     const files::FileTable& table = find(schema.name, job);
     if (!request.wanted_items) require_whole(table);
     std::vector<const files::Part*> parts;
-    for (std::size_t at = request.shard; at < table.parts.size(); at += request.shards) parts.push_back(&table.parts[at]);
+    for (std::size_t at = request.shard; at < table.parts.size(); at += request.shards)
+      parts.push_back(&table.parts[at]);
     files::scan_parts(storage_, parts, schema, changes(table, job), request.read.projection, sink, job);
   }
 

@@ -180,8 +180,9 @@ class Inventory {
       if (!std::ranges::binary_search(listing, summary)) unfinished = parent_of(path);
     }
     if (!unfinished.empty()) {
-      throw bad_input(fmt::format("The export in {} has no {}, so it is not complete.", unfinished, export_summary_name),
-                      "Wait for it to finish and download all of it, or give the folder of a finished export.");
+      throw bad_input(
+          fmt::format("The export in {} has no {}, so it is not complete.", unfinished, export_summary_name),
+          "Wait for it to finish and download all of it, or give the folder of a finished export.");
     }
     return exports;
   }
@@ -199,7 +200,8 @@ class Inventory {
       for (const std::string& path : listing) {
         if (is_page(path)) add_file(found, path, "");
       }
-      for (std::size_t at = first + 1; at < found.size(); ++at) found[at].table.schema.name = found[first].table.schema.name;
+      for (std::size_t at = first + 1; at < found.size(); ++at)
+        found[at].table.schema.name = found[first].table.schema.name;
     }
     return found;
   }

@@ -58,7 +58,9 @@ struct Document {
       return (member.first == "LastEvaluatedKey" || member.first == "NextToken") && member.second != "null";
     });
   }
-  [[nodiscard]] bool is_model() const { return has("DataModel") && (has("ModelName") || has_only({"DataModel", "ModelMetadata"})); }
+  [[nodiscard]] bool is_model() const {
+    return has("DataModel") && (has("ModelName") || has_only({"DataModel", "ModelMetadata"}));
+  }
   [[nodiscard]] bool is_description() const {
     const auto wraps_one = [](const auto& member) {
       return (member.first == "Table" || member.first == "TableDescription") && member.second.contains("\"KeySchema\"");
@@ -78,7 +80,8 @@ struct Document {
   [[nodiscard]] bool is_from_stream() const {
     const auto records = arrays.find("Records");
     return (records != arrays.end() && records->second.of_stream_records) ||
-           (has("eventName") && has("eventSource") && has("dynamodb")) || (has("StreamDescription") && others.size() == 1);
+           (has("eventName") && has("eventSource") && has("dynamodb")) ||
+           (has("StreamDescription") && others.size() == 1);
   }
 };
 
@@ -117,7 +120,8 @@ void add_array(FileTable& table, const DataFile& file, const RecordArray& array)
 
 std::vector<FileTable> tables_of_arrays(const DataFile& file, const Document& document) {
   std::vector<FileTable> tables;
-  for (const auto& [name, array] : document.arrays) add_array(tables.emplace_back(TableSchema{.name = name}), file, array);
+  for (const auto& [name, array] : document.arrays)
+    add_array(tables.emplace_back(TableSchema{.name = name}), file, array);
   return tables;
 }
 
@@ -125,9 +129,11 @@ std::vector<FileTable> tables_of_arrays(const DataFile& file, const Document& do
 FileTable table_of_pages(const DataFile& file, JsonCursor& json, Document page) {
   FileTable table;
   while (true) {
-    if (!page.is_page()) throw json.stream().error("This is not a page of scan output, unlike the first.", "Remove it.");
+    if (!page.is_page())
+      throw json.stream().error("This is not a page of scan output, unlike the first.", "Remove it.");
     if (!page.arrays.contains("Items")) {
-      throw bad_input(fmt::format("{} holds a count, and no Items.", file.name), "Run it again without --select COUNT.");
+      throw bad_input(fmt::format("{} holds a count, and no Items.", file.name),
+                      "Run it again without --select COUNT.");
     }
     add_array(table, file, page.arrays.at("Items"));
     if (json.at_end()) break;

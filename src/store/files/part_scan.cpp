@@ -54,7 +54,8 @@ class PartScan {
     try {
       Chunk chunk;
       ItemBatch batch;
-      for (std::size_t at = 0; !stopped_ && (at = next_part_++) < parts_.size();) drain(parts_[at], chunk, batch, worker);
+      for (std::size_t at = 0; !stopped_ && (at = next_part_++) < parts_.size();)
+        drain(parts_[at], chunk, batch, worker);
       for (OpenPart& open : parts_) drain(open, chunk, batch, worker);
     } catch (...) {
       stopped_ = true;
