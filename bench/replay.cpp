@@ -131,6 +131,8 @@ class Service {
   [[nodiscard]] Response describe() const {
     return respond(fmt::format(
         R"({{"Table":{{"TableName":"blog","TableArn":"arn:aws:dynamodb:us-east-1:111122223333:table/blog",)"
+        R"("LatestStreamArn":"arn:aws:dynamodb:us-east-1:111122223333:table/blog/stream/1",)"
+        R"("StreamSpecification":{{"StreamEnabled":true,"StreamViewType":"NEW_AND_OLD_IMAGES"}},)"
         R"("TableStatus":"ACTIVE","ItemCount":{},"TableSizeBytes":{},"BillingModeSummary":{{"BillingMode":"PAY_PER_REQUEST"}},)"
         R"("AttributeDefinitions":[{{"AttributeName":"PK","AttributeType":"S"}},{{"AttributeName":"SK","AttributeType":"S"}},)"
         R"({{"AttributeName":"authorId","AttributeType":"S"}}],)"

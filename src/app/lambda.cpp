@@ -1,0 +1,69 @@
+#include "app/lambda.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "watch/lambda_handler.h"
+#include "watch/lambda_runtime.h"
+#include "watch/ticker.h"
+
+namespace prejoin {
+namespace {
+
+// Kept back from an invocation's time, for the writes in flight and the response.
+Seconds time_to_wind_up(Seconds available) { return std::clamp(available / 5, 0.0, 5.0); }
+
+std::string lambda_function_name() {
+  const char* name = std::getenv("AWS_LAMBDA_FUNCTION_NAME");
+  return name == nullptr ? "prejoin" : name;
+}
+
+}  // namespace
+
+void serve_lambda(Workspace& workspace, const LambdaOptions& options,
+                  const std::function<void(const std::string&)>& log, const Job& job) {
+  LambdaRuntime runtime;
+  Clock& clock = job.clock();
+  NoteLog notes(clock, log);
+  WatchMeters meters;
+  const WatchSink sink = [&](const WatchEvent& event) { log(log_json(clock.now(), event)); };
+  std::optional<LambdaHandler> handler;
+  try {
+    const Dataset& data = workspace.dataset(job);
+    check_watchable(data, {options.consent.allow_scan, options.consent.single_region || options.dry_run});
+    handler.emplace(WatchContext{&data, &workspace.store(), &meters, sink, options.dry_run},
+                    workspace.options().settle);
+  } catch (const Error& error) {
+    runtime.fail_to_start(error);
+    throw;
+  }
+
+  std::vector<Metric> reported;
+  const auto report_metrics = [&](std::size_t unfinished) {
+    std::vector<Metric> metrics = watch_metrics(meters, workspace.store().usage(), clock.now());
+    metrics.push_back({"unfinished_records", "Records handed back", static_cast<double>(unfinished), false});
+    log(embedded_metrics(clock.now(), lambda_function_name(), reported, metrics));
+    reported = std::move(metrics);
+  };
+  while (std::optional<LambdaRuntime::Invocation> next = runtime.next(job)) {
+    LambdaRuntime::Invocation& invocation = *next;
+    const Seconds stop_at = invocation.deadline - time_to_wind_up(invocation.deadline - clock.now());
+    std::vector<std::string> unfinished;
+    try {
+      Job work(clock, notes);
+      const Ticker alarm([&] {
+        if (clock.now() >= stop_at || job.stop_requested()) work.request_stop();
+      });
+      unfinished = handler->handle(std::move(invocation.event), stop_at, work);
+    } catch (const Error& error) {
+      log(log_json(clock.now(), error));
+      runtime.fail(invocation, error);
+      continue;
+    }
+    // The process may be frozen as soon as it has responded.
+    report_metrics(unfinished.size());
+    runtime.respond(invocation, batch_response(unfinished));
+  }
+}
+
+}  // namespace prejoin

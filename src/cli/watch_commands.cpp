@@ -1,0 +1,132 @@
+// `watch` and `lambda`: the same engine, fed by the streams themselves or by AWS.
+#include "app/lambda.h"
+#include "app/watch.h"
+#include "base/http_server.h"
+#include "cli/shared_flags.h"
+#include "cli/terminal.h"
+#include "cli/watch_view.h"
+#include "watch/ticker.h"
+
+namespace prejoin::cli {
+namespace {
+
+struct WatchFlags {
+  WatchOptions options;
+  std::string exit_when_idle;
+  std::string format;
+  std::optional<std::uint64_t> metrics_port;
+};
+
+std::vector<Option> engine_options(bool& dry_run, WatchConsent& consent) {
+  return {{"--dry-run", "Report what would be repaired, and write nothing", &dry_run},
+          {"--allow-scan", "Accept a table scan for each change where a rule has no index", &consent.allow_scan},
+          {"--single-region", "State that the application writes this global table in this region only",
+           &consent.single_region}};
+}
+
+Exit run_watch(WatchFlags& flags, Invocation& invocation) {
+  if (!flags.exit_when_idle.empty()) {
+    flags.options.exit_when_idle = parse_duration("--exit-when-idle", flags.exit_when_idle);
+  }
+  const bool for_a_person = flags.format.empty() ? log_is_terminal() : flags.format == "table";
+  Clock& clock = invocation.job.clock();
+  Workspace workspace(invocation.workspace);
+  const Store& store = workspace.store();
+  WatchMeters meters;
+  WatchView view(for_a_person, flags.options.dry_run, meters, clock);
+
+  std::optional<HttpServer> server;
+  if (flags.metrics_port) {
+    server.emplace(*flags.metrics_port, [&](const HttpRequest& request) -> HttpResponse {
+      if (request.path != "/metrics") return {.status = 404, .body = "The metrics are at /metrics.\n"};
+      return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
+              .body = prometheus_text(watch_metrics(meters, store.usage(), clock.now()))};
+    });
+  }
+  const WatchListener listener{
+      .on_start = [&](const WatchStart& start) { view.start(start, store.target(), server ? server->port() : 0); },
+      .on_event = [&](const WatchEvent& event) { view.show(event); }};
+
+  // A job of its own, so that nothing but JSON reaches a log.
+  NoteLog notes(clock, log_line);
+  Job job(clock, for_a_person ? invocation.job.progress() : notes);
+  try {
+    const Ticker ticker([&] {
+      if (invocation.job.stop_requested()) job.request_stop();
+      try {
+        view.refresh(store.usage());
+      } catch (const Error&) {
+        job.request_stop();  // standard output has failed, which the summary finds again
+      }
+    });
+    watch(workspace, flags.options, meters, listener, job);
+  } catch (const Error& error) {
+    view.finish(store.usage());
+    if (error.code() == ErrorCode::stopped) return Exit::done;
+    if (for_a_person) throw;
+    log_line(log_json(clock.now(), error));
+    return Exit::error;
+  }
+  view.finish(store.usage());
+  if (!flags.options.exit_when_idle) return Exit::done;
+  const bool drift_left = meters.unrepaired > 0 || (flags.options.dry_run && meters.repairs > 0);
+  return drift_left || job.stop_requested() ? Exit::work_left : Exit::done;
+}
+
+Command watch_command() {
+  auto flags = std::make_shared<WatchFlags>();
+  std::vector<Option> options = engine_options(flags->options.dry_run, flags->options.consent);
+  options.append_range(std::vector<Option>{
+      {"--checkpoints", "Where to keep its place (default: prejoin.checkpoints, or beside the local store)",
+       &flags->options.checkpoints, "FILE"},
+      {"--reset", "Forget the checkpoints, and start at the oldest record", &flags->options.reset},
+      {"--exit-when-idle", "Exit once caught up, when no record has come for this long", &flags->exit_when_idle,
+       "TIME"},
+      {"--metrics-port", "Serve Prometheus metrics on 127.0.0.1; 0 takes a free port", &flags->metrics_port, "N"},
+      {"--format",
+       "Output format (default: table on a terminal, else jsonl)",
+       &flags->format,
+       "FORMAT",
+       {"table", "jsonl"}}});
+  return {
+      .name = "watch",
+      .summary = "Keep copies right from the tables' streams",
+      .details =
+          "Follows every table in the rules, and repairs the copies that each change disturbs. It goes on from its "
+          "checkpoint or, with none, from the oldest record; drift older than that is for `audit` and `plan`. It shows "
+          "a status line on a terminal, and logs JSON elsewhere.",
+      .examples = {"prejoin watch --dry-run", "prejoin watch --max-wcu 200 --metrics-port 9464",
+                   "prejoin watch --local blog.db --exit-when-idle 0s"},
+      .options = std::move(options),
+      .run = [flags](Invocation& invocation) { return run_watch(*flags, invocation); },
+  };
+}
+
+Command lambda_command() {
+  auto options = std::make_shared<LambdaOptions>();
+  const auto run = [options](Invocation& invocation) {
+    Workspace workspace(invocation.workspace);
+    const auto log = [](const std::string& line) {
+      print_line(line);
+      flush_output();
+    };
+    serve_lambda(workspace, *options, log, invocation.job);
+    return Exit::done;
+  };
+  return {
+      .name = "lambda",
+      .summary = "Keep copies right as an AWS Lambda function",
+      .details =
+          "The engine of `watch` as a custom runtime, with Lambda reading the shards and keeping the checkpoints. The "
+          "bootstrap in the zip that `make lambda` builds runs this, with the flags in PREJOIN_OPTIONS.",
+      .examples = {"prejoin lambda --table blog=prod-blog --max-wcu 200"},
+      .options = engine_options(options->dry_run, options->consent),
+      .run = run,
+  };
+}
+
+const Registration watch_registration(watch_command);
+const Registration lambda_registration(lambda_command);
+
+}  // namespace
+}  // namespace prejoin::cli

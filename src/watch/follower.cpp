@@ -1,0 +1,184 @@
+#include "watch/follower.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+
+namespace prejoin {
+namespace {
+
+constexpr Seconds listing_interval = 60;
+constexpr Seconds wait_for_children = 1;
+// For this long after the last shard closes, its children may just not be listed yet.
+constexpr Seconds longest_wait_for_children = 120;
+constexpr std::size_t shards_per_read = 32;
+
+// Each call is billed, so only a page that suggests a backlog is followed at once by another.
+bool suggests_backlog(const ShardPage& page) {
+  std::size_t bytes = 0;
+  for (const StreamRecord& record : page.records) bytes += record.before.bytes().size() + record.after.bytes().size();
+  return page.records.size() >= 100 || bytes >= 256 << 10;
+}
+
+}  // namespace
+
+Follower::Follower(const RuledTable& table, std::unique_ptr<Stream> stream, const StreamMark& mark,
+                   Seconds poll_interval)
+    : table_(&table), stream_(std::move(stream)), poll_interval_(poll_interval) {
+  if (!mark.stream_arn.empty() && mark.stream_arn != table.schema->stream_arn) {
+    throw changes_lost("its stream has been replaced since the checkpoint");
+  }
+  for (const auto& [id, place] : mark.shards) {
+    shards_[id] = {.position = {id, place.after},
+                   .mark = place,
+                   .read_at = mark.read_at,
+                   .read_up_to = mark.read_at,
+                   .exhausted = place.finished};
+  }
+}
+
+Error Follower::changes_lost(const std::string& how) const {
+  return {
+      ErrorCode::refused, fmt::format("Changes to {} were lost: {}.", table_->schema->name, how),
+      "Start again from the oldest record with `prejoin watch --reset`, then run `prejoin audit` to find the copies "
+      "that were missed, and `prejoin plan` and `prejoin apply` to repair them."};
+}
+
+void Follower::list_shards(const Job& job) {
+  const std::vector<Shard> listed = stream_->shards(job);
+  const Seconds now = job.clock().now();
+  std::set<std::string_view> ids;
+  for (const Shard& shard : listed) {
+    ids.insert(shard.id);
+    const ShardState unread{.position = {shard.id}, .read_at = now, .read_up_to = now};
+    shards_.try_emplace(shard.id, unread).first->second.parent = shard.parent;
+  }
+  for (const Shard& shard : listed) {
+    if (const auto parent = shards_.find(shard.parent); parent != shards_.end()) parent->second.has_children = true;
+  }
+  // One that is gone unfinished stays, and reading it tells whether anything was lost.
+  std::erase_if(shards_, [&](const auto& shard) { return shard.second.mark.finished && !ids.contains(shard.first); });
+  listed_ = true;
+
+  const auto is_exhausted = [](const auto& shard) { return shard.second.exhausted; };
+  all_closed_since_ = std::ranges::all_of(shards_, is_exhausted) ? std::min(all_closed_since_, now) : never;
+  if (now - all_closed_since_ > longest_wait_for_children) {
+    throw Error(
+        ErrorCode::refused, fmt::format("The stream of {} has been turned off.", table_->schema->name),
+        "Run `prejoin watch` again for the command that turns it on, then `prejoin audit` for what was missed.");
+  }
+  const auto awaits_children = [](const auto& shard) { return shard.second.exhausted && !shard.second.has_children; };
+  const bool soon = shards_.empty() || std::ranges::any_of(shards_, awaits_children);
+  next_listing_ = now + (soon ? wait_for_children : listing_interval);
+}
+
+bool Follower::readable(const ShardState& shard) const {
+  const auto parent = shards_.find(shard.parent);
+  return !shard.exhausted && (parent == shards_.end() || parent->second.exhausted);
+}
+
+void Follower::read(Propagator& propagator, const Job& job) {
+  if (next_listing_ <= job.clock().now()) list_shards(job);
+  const Seconds now = job.clock().now();
+  std::vector<ShardState*> due;
+  for (auto& [id, shard] : shards_) {
+    if (!readable(shard) || shard.next_read > now) continue;
+    // The service cannot say so itself for a shard that has never given a record.
+    if (now - shard.read_at > stream_->retention()) {
+      throw changes_lost(fmt::format("its stream was last read at {}, and keeps records for {:g} hours",
+                                     iso8601(shard.read_at), stream_->retention() / 3600));
+    }
+    due.push_back(&shard);
+  }
+  std::ranges::stable_sort(due, {}, &ShardState::next_read);
+  due.resize(std::min(due.size(), shards_per_read));
+  if (due.empty()) return;
+
+  std::vector<ShardPosition> positions;
+  positions.reserve(due.size());
+  for (const ShardState* shard : due) positions.push_back(shard->position);
+  const std::vector<ShardPage> pages = stream_->read(positions, job);
+  for (std::size_t at = 0; at < due.size(); ++at) {
+    if (pages[at].state == ShardPage::State::trimmed) {
+      throw changes_lost(
+          fmt::format("its stream no longer reaches back to where shard {} was read", positions[at].shard));
+    }
+    due[at]->position = std::move(positions[at]);
+    take_page(*due[at], pages[at], now, propagator, job);
+  }
+}
+
+void Follower::take_page(ShardState& shard, const ShardPage& page, Seconds asked_at, Propagator& propagator,
+                         const Job& job) {
+  const Seconds now = job.clock().now();
+  const auto time_of = [&](const StreamRecord& record) { return record.created > 0 ? record.created : asked_at; };
+  shard.exhausted = page.state == ShardPage::State::finished;
+  shard.came_up_empty = page.records.empty();
+  const ShardMark end{shard.position.after, shard.exhausted};
+  if (!page.records.empty() || end != (shard.unsettled.empty() ? shard.mark : shard.unsettled.back().end)) {
+    shard.unsettled.push_back({.ticket = propagator.accept(*table_, page.records, now),
+                               .end = end,
+                               .read_at = shard.read_at,
+                               .oldest_change = page.records.empty() ? asked_at : time_of(page.records.front())});
+  }
+  shard.read_at = asked_at;
+  shard.read_up_to = page.records.empty() ? asked_at : time_of(page.records.back());
+  shard.next_read = shard.has_children || suggests_backlog(page) ? now : asked_at + poll_interval_;
+  if (!shard.exhausted) return;
+  if (!shard.has_children) next_listing_ = now;
+  for (auto& [id, child] : shards_) {
+    if (child.parent == shard.position.shard) child.read_at = asked_at;
+  }
+}
+
+Seconds Follower::next_due() const {
+  Seconds due = next_listing_;
+  for (const auto& [id, shard] : shards_) {
+    if (readable(shard)) due = std::min(due, shard.next_read);
+  }
+  return due;
+}
+
+bool Follower::advance(const Propagator& propagator) {
+  bool moved = false;
+  for (auto& [id, shard] : shards_) {
+    for (; !shard.unsettled.empty() && propagator.settled(shard.unsettled.front().ticket); moved = true) {
+      shard.mark = std::move(shard.unsettled.front().end);
+      shard.unsettled.pop_front();
+    }
+  }
+  return moved;
+}
+
+StreamMark Follower::mark() const {
+  StreamMark mark{.stream_arn = table_->schema->stream_arn, .read_at = never};
+  for (const auto& [id, shard] : shards_) {
+    mark.shards[id] = shard.mark;
+    if (!shard.unsettled.empty()) mark.read_at = std::min(mark.read_at, shard.unsettled.front().read_at);
+    if (readable(shard) || !shard.has_children) mark.read_at = std::min(mark.read_at, shard.read_at);
+  }
+  return mark;
+}
+
+Seconds Follower::current_as_of() const {
+  Seconds time = never;
+  for (const auto& [id, shard] : shards_) {
+    if (!shard.unsettled.empty()) time = std::min(time, shard.unsettled.front().oldest_change);
+    if (readable(shard)) time = std::min(time, shard.read_up_to);
+  }
+  return time;
+}
+
+bool Follower::drained_since(Seconds time) const {
+  return listed_ && std::ranges::all_of(shards_, [&](const auto& entry) {
+           const ShardState& shard = entry.second;
+           if (!shard.unsettled.empty()) return false;
+           if (shard.exhausted || shard.has_children) return shard.exhausted && shard.has_children;
+           return shard.came_up_empty && shard.read_at >= time;
+         });
+}
+
+}  // namespace prejoin

@@ -1,0 +1,69 @@
+#include "watch/readiness.h"
+
+#include <fmt/format.h>
+
+#include "access/join_route.h"
+#include "repair/repairer.h"
+#include "store/stream.h"
+#include "watch/watched_rules.h"
+
+namespace prejoin {
+namespace {
+
+void refuse_scan(const Dataset& data, const Rule& rule, Side side) {
+  if (join_route(data, rule, side).kind != Route::Kind::scan) return;
+  const bool of_holders = side == Side::holder;
+  const Entity& entity = of_holders ? *rule.holder : *rule.source;
+  throw Error(
+      ErrorCode::refused,
+      fmt::format("Rule {} has no key or index that finds its {} ({}), so changes would each scan all of {}.",
+                  rule.name, of_holders ? "holders" : "sources", entity.name, data.table_of(entity).schema->name),
+      fmt::format("Add an index on the join, name one with `{}`, set `repair: false` on the rule, or accept the "
+                  "scans with --allow-scan.",
+                  of_holders ? "via" : "source_via"));
+}
+
+}  // namespace
+
+void check_watchable(const Dataset& data, const WatchConsent& consent) {
+  if (watched_tables(data.rules()).empty()) {
+    throw Error(ErrorCode::refused, "No rule may write, so there is nothing to keep right.",
+                "Remove `repair: false` from the rules that you have reviewed.");
+  }
+  for (const Rule& rule : data.rules().rules()) {
+    if (!WatchedRules::watches(rule)) continue;
+    check_not_global(*data.table_of(*rule.holder).schema, consent.single_region);
+    if (rule.source == nullptr || consent.allow_scan) continue;
+    refuse_scan(data, rule, Side::holder);
+    refuse_scan(data, rule, Side::source);
+  }
+}
+
+std::set<std::string> watched_tables(const Rules& rules) {
+  std::set<std::string> aliases;
+  for (const Rule& rule : rules.rules()) {
+    if (!WatchedRules::watches(rule)) continue;
+    aliases.insert(rule.holder->table);
+    if (rule.source != nullptr) aliases.insert(rule.source->table);
+  }
+  return aliases;
+}
+
+Error unusable_stream(std::string_view table, std::string_view view, const Target& target) {
+  const std::string update =
+      fmt::format("aws dynamodb update-table --table-name {}{}{} --stream-specification StreamEnabled=", table,
+                  target.region.empty() ? "" : " --region " + target.region,
+                  target.location.empty() ? "" : " --endpoint-url " + target.location);
+  const std::string turn_on = fmt::format("{}true,StreamViewType={}", update, both_images);
+  if (view.empty()) {
+    return {ErrorCode::refused, fmt::format("The table {} has no stream.", table),
+            "Turn one on, with the same AWS profile:\n" + turn_on};
+  }
+  return {ErrorCode::refused,
+          fmt::format("The stream of {} has the view {}, and following a change takes {}.", table, view, both_images),
+          fmt::format("Replace it, with the same AWS profile; its other readers must then move to the new one:\n"
+                      "{}false\n{}",
+                      update, turn_on)};
+}
+
+}  // namespace prejoin

@@ -1,0 +1,25 @@
+#pragma once
+#include <set>
+#include <string>
+
+#include "access/dataset.h"
+#include "base/error.h"
+
+// What has to be true before copies can be kept right.
+namespace prejoin {
+
+struct WatchConsent {
+  bool allow_scan = false;
+  bool single_region = false;  // the application writes a global table in this region only
+};
+
+// Throws Error if no rule writes, one needs a scan, or one writes to a global table, without consent.
+void check_watchable(const Dataset& data, const WatchConsent& consent);
+
+// The aliases of the tables whose changes matter.
+[[nodiscard]] std::set<std::string> watched_tables(const Rules& rules);
+
+// For a table with this view, or with an empty one no stream: says how to get the right one.
+[[nodiscard]] Error unusable_stream(std::string_view table, std::string_view view, const Target& target);
+
+}  // namespace prejoin

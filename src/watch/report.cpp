@@ -1,0 +1,83 @@
+#include "watch/report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/text.h"
+#include "value/json.h"
+
+namespace prejoin {
+
+Seconds WatchMeters::lag(Seconds now) const { return current_as_of == 0 ? 0 : std::max(0.0, now - current_as_of); }
+
+std::vector<Metric> watch_metrics(const WatchMeters& meters, const Usage& usage, Seconds now) {
+  const auto count = [](std::uint64_t number) { return static_cast<double>(number); };
+  return {
+      {"lag_seconds", "Age of the oldest change that may not be dealt with yet, sweep included",
+       std::round(meters.lag(now) * 1000) / 1000, false},
+      {"backlog", "Items and references waiting", count(meters.backlog), false},
+      {"records", "Stream records read", count(meters.records)},
+      {"fan_outs", "Passes over the holders of one reference, sweeps included", count(meters.fan_outs)},
+      {"repairs", "Copies written", count(meters.repairs)},
+      {"conflicts", "Writes whose guard failed", count(meters.conflicts)},
+      {"unrepaired", "Copies and items that could not be repaired", count(meters.unrepaired)},
+      {"retries", "Failures of the service or the disk that were waited out", count(meters.retries)},
+      {"throttles", "Requests that DynamoDB throttled", count(usage.throttles)},
+      {"read_units", "Read capacity units used", usage.read_units},
+      {"write_units", "Write capacity units used", usage.write_units},
+  };
+}
+
+std::string prometheus_text(std::span<const Metric> metrics) {
+  std::string text;
+  for (const Metric& metric : metrics) {
+    text += fmt::format("# HELP prejoin_{0}{1} {2}\n# TYPE prejoin_{0}{1} {3}\nprejoin_{0}{1} {4}\n", metric.name,
+                        metric.cumulative ? "_total" : "", metric.help, metric.cumulative ? "counter" : "gauge",
+                        metric.value);
+  }
+  return text;
+}
+
+std::string log_json(Seconds now, std::string_view level, std::string_view event,
+                     const std::function<void(JsonWriter&)>& fields) {
+  std::string line;
+  JsonWriter json(line);
+  fields(json.begin_object().field("time", iso8601(now)).field("level", level).field("event", event));
+  json.end_object();
+  return line;
+}
+
+std::string log_json(Seconds now, const WatchEvent& event) {
+  constexpr std::array names = {"repaired", "would_repair", "unrepaired", "retrying"};
+  const std::string_view level = event.kind < WatchEvent::Kind::unrepaired ? "info" : "warn";
+  return log_json(now, level, names.at(static_cast<std::size_t>(event.kind)), [&](JsonWriter& json) {
+    if (!event.table.empty()) json.field("table", event.table);
+    if (event.key) write_item(json.key("key"), event.key);
+    if (const Finding* finding = event.finding) {
+      json.field("rule", finding->rule->name).field("kind", kind_name(finding->kind));
+      if (!finding->path.empty()) json.field("path", finding->path.text());
+    }
+    if (!event.reason.empty()) json.field("reason", event.reason);
+  });
+}
+
+std::string log_json(Seconds now, std::string_view event, std::span<const Metric> metrics) {
+  return log_json(now, "info", event, [&](JsonWriter& json) {
+    for (const Metric& metric : metrics) json.field(metric.name, metric.value);
+  });
+}
+
+std::string log_json(Seconds now, const Error& failure) {
+  return log_json(now, "error", "failed", [&](JsonWriter& json) {
+    json.field("cause", failure.cause()).field("next_step", failure.next_step());
+  });
+}
+
+void NoteLog::note(std::string_view message) {
+  log_(log_json(clock_->now(), "warn", "note", [&](JsonWriter& json) { json.field("message", message); }));
+}
+
+}  // namespace prejoin

@@ -1,0 +1,78 @@
+#pragma once
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "rules/finding.h"
+#include "store/store.h"
+
+// What watch and lambda tell whoever is on call.
+namespace prejoin {
+
+struct WatchEvent {
+  enum class Kind {
+    repaired,
+    would_repair,  // in a dry run
+    unrepaired,
+    retrying,  // the service or the disk failed; about no item
+  };
+  Kind kind;
+  std::string_view table{};
+  ItemView key{};
+  const Finding* finding = nullptr;  // null when the trouble is with the whole item
+  std::string_view reason{};
+};
+
+using WatchSink = std::function<void(const WatchEvent&)>;
+
+// Written by the engine, and read by any thread.
+struct WatchMeters {
+  std::atomic<std::uint64_t> records;
+  std::atomic<std::uint64_t> fan_outs;  // passes over one reference's holders, sweeps included
+  std::atomic<std::uint64_t> repairs;   // copies written or, in a dry run, found
+  std::atomic<std::uint64_t> conflicts;
+  std::atomic<std::uint64_t> unrepaired;
+  std::atomic<std::uint64_t> retries;
+  std::atomic<std::uint64_t> backlog;  // items and references waiting now
+  std::atomic<Seconds> current_as_of;  // every change before this has been dealt with; 0 at the start
+
+  [[nodiscard]] Seconds lag(Seconds now) const;
+};
+
+struct Metric {
+  std::string_view name;  // "read_units"
+  std::string_view help;
+  double value = 0;
+  bool cumulative = true;
+};
+
+// The one list behind the logs, Prometheus and CloudWatch.
+[[nodiscard]] std::vector<Metric> watch_metrics(const WatchMeters& meters, const Usage& usage, Seconds now);
+
+[[nodiscard]] std::string prometheus_text(std::span<const Metric> metrics);
+
+// One line of a JSON log. `fields` adds to the time, level and event.
+[[nodiscard]] std::string log_json(Seconds now, std::string_view level, std::string_view event,
+                                   const std::function<void(JsonWriter&)>& fields);
+// Names the item, the rule and the path, but no value: logs travel further than tables do.
+[[nodiscard]] std::string log_json(Seconds now, const WatchEvent& event);
+[[nodiscard]] std::string log_json(Seconds now, std::string_view event, std::span<const Metric> metrics);
+[[nodiscard]] std::string log_json(Seconds now, const Error& failure);
+
+// Turns a job's notes, such as which table throttles, into lines of a JSON log.
+class NoteLog : public Progress {
+ public:
+  NoteLog(Clock& clock, std::function<void(const std::string&)> log) : clock_(&clock), log_(std::move(log)) {}
+  void note(std::string_view message) override;
+
+ private:
+  Clock* clock_;
+  std::function<void(const std::string&)> log_;
+};
+
+}  // namespace prejoin

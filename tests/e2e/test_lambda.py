@@ -1,0 +1,171 @@
+"""The unpacked zip, against a stand-in for Lambda's runtime API."""
+
+import contextlib
+import http.server
+import json
+import os
+import queue
+import subprocess
+import threading
+import time
+
+import pytest
+import yaml
+from harness import ROOT, TOOLS
+from proxy import Proxy, refusal
+from streamed_blog import RULES, Blog, post, record, user
+
+DONE = ("response", {"batchItemFailures": []})
+
+
+class RuntimeHandler(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_GET(self):
+        assert self.path == "/2018-06-01/runtime/invocation/next"
+        event, seconds = self.server.events.get()
+        deadline = round((time.time() + seconds) * 1000)
+        self.answer(200, event, {"Lambda-Runtime-Aws-Request-Id": "id-1", "Lambda-Runtime-Deadline-Ms": deadline})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.answer(202, b"{}", {})
+        self.server.outcomes.put(
+            (self.path.removeprefix("/2018-06-01/runtime/").removeprefix("invocation/id-1/"), body)
+        )
+
+    def answer(self, status, body, headers):
+        self.send_response_only(status)
+        for name, value in {**headers, "Content-Length": len(body)}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+
+class Runtime(http.server.ThreadingHTTPServer):
+    def __init__(self, log):
+        super().__init__(("127.0.0.1", 0), RuntimeHandler)
+        self.events, self.outcomes, self.log = queue.Queue(), queue.Queue(), log
+
+    def invoke(self, event, seconds=120):
+        self.events.put((event if isinstance(event, bytes) else json.dumps({"Records": event}).encode(), seconds))
+        return self.outcomes.get(timeout=120)
+
+    def lines(self):
+        return [json.loads(line) for line in self.log.read_text().splitlines()]
+
+
+@pytest.fixture(scope="module")
+def task(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lambda")
+    (folder / "rules.yaml").write_text(RULES)
+    tools = {**os.environ, "PATH": f"{TOOLS}/build/bin:{os.environ['PATH']}", "RULES": str(folder / "rules.yaml")}
+    subprocess.run([ROOT / "scripts/package-lambda", folder], env=tools, check=True)
+    archive, unpacked = folder / "prejoin-lambda.zip", folder / "task"
+    assert archive.stat().st_size < 50 * 2**20, "too large to upload directly"
+    unpacked.mkdir()
+    subprocess.run([TOOLS / "build/bin/cmake", "-E", "tar", "xf", archive], cwd=unpacked, check=True)
+    return unpacked
+
+
+@pytest.fixture
+def function(task, tmp_path):
+    @contextlib.contextmanager
+    def start(server, flags):
+        with Runtime(tmp_path / "log") as runtime, runtime.log.open("w") as log:
+            threading.Thread(target=runtime.serve_forever, args=(0.01,), daemon=True).start()
+            environment = {
+                **{name: value for name, value in os.environ.items() if name.startswith("AWS_")},
+                "PATH": "/usr/bin:/bin",
+                "AWS_ENDPOINT_URL": server.url,
+                "AWS_LAMBDA_RUNTIME_API": f"127.0.0.1:{runtime.server_port}",
+                "AWS_LAMBDA_FUNCTION_NAME": "copies",
+                "PREJOIN_OPTIONS": " ".join(flags),
+            }
+            with subprocess.Popen([task / "bootstrap"], env=environment, stdout=log) as runtime.process:
+                try:
+                    yield runtime
+                finally:
+                    runtime.process.kill()
+                    runtime.shutdown()
+
+    return start
+
+
+def rename(blog, name):
+    blog.put(user(name))
+    return [record(blog.table, 10**30, user("A"), user(name), ApproximateCreationDateTime=int(time.time()))]
+
+
+def test_it_repairs_a_table_within_the_templates_policy(function, dynalite):
+    blog = Blog(dynalite, 50)
+    with Proxy(dynalite) as proxy, function(proxy, blog.flags) as runtime:
+        assert runtime.invoke(rename(blog, "B")) == DONE
+        blog.put(post("late", "A"))
+        for _ in range(2):
+            assert runtime.invoke([record(blog.table, 2, None, post("late", "A"))]) == DONE
+        metrics = [line for line in runtime.lines() if "_aws" in line]
+        runtime.process.terminate()
+        assert runtime.process.wait() == 0
+    assert blog.copies() == ["B"] * 51
+    assert proxy.counts["UpdateItem"] == 51
+    assert [(line["function"], line["repairs"]) for line in metrics] == [("copies", 50), ("copies", 1), ("copies", 0)]
+    assert all(metric["Name"] in metrics[0] for metric in metrics[0]["_aws"]["CloudWatchMetrics"][0]["Metrics"])
+
+    resources = yaml.safe_load((ROOT / "lambda/template.yaml").read_text())["Resources"]
+    statements = resources["Role"]["Properties"]["Policies"][0]["PolicyDocument"]["Statement"]
+    on_table = {action for each in statements if ":table/" in str(each["Resource"]) for action in each["Action"]}
+    assert on_table == {f"dynamodb:{operation}" for operation in proxy.counts}
+
+
+def test_a_fan_out_too_large_for_one_invocation_is_handed_back_until_done(function, dynalite):
+    blog = Blog(dynalite, 150)
+    event = rename(blog, "B")
+    with function(dynalite, [*blog.flags, "--max-wcu", "100"]) as runtime:
+        unfinished = ("response", {"batchItemFailures": [{"itemIdentifier": str(10**30)}]})
+        assert runtime.invoke(event, seconds=0.6) == unfinished
+        for _ in range(100):
+            if (outcome := runtime.invoke(event, seconds=1)) != unfinished:
+                break
+        assert outcome == DONE
+    assert blog.copies() == ["B"] * 150
+    assert blog.copies("version") == ["2"] * 150
+
+
+def test_a_denied_write_fails_the_invocation_and_loses_nothing(function, dynalite):
+    blog = Blog(dynalite, 3)
+    event = rename(blog, "B")
+    with Proxy(dynalite) as proxy, function(proxy, blog.flags) as runtime:
+        proxy.before = lambda request: refusal("AccessDeniedException") if request.operation == "UpdateItem" else None
+        kind, body = runtime.invoke(event)
+        assert kind == "error"
+        assert "dynamodb:UpdateItem" in body["errorMessage"]
+        proxy.before = None
+        assert runtime.invoke(event) == DONE
+    assert blog.copies() == ["B"] * 3
+
+
+def test_a_missing_table_is_an_error_at_start(function, dynalite):
+    with function(dynalite, ["--table", "blog=no-such-table"]) as runtime:
+        kind, body = runtime.outcomes.get(timeout=120)
+        assert (kind, runtime.process.wait()) == ("init/error", 1)
+        assert "no-such-table" in body["errorMessage"]
+
+
+def test_it_survives_the_sample_events(function, dynalite, samples):
+    """As they are, they come from other tables, which is an error; as this table's, they call for nothing."""
+    blog = Blog(dynalite, 1)
+    arn = record(blog.table, 1, None, user("A"))["eventSourceARN"]
+    paths = sorted((samples / "stream-events").glob("*.json"))
+    assert paths
+    with function(dynalite, blog.flags) as runtime:
+        for path in paths:
+            assert runtime.invoke(path.read_bytes())[0] == "error", path
+            event = json.loads(path.read_text())
+            assert runtime.invoke([{**each, "eventSourceARN": arn} for each in event.get("Records", [event])]) == DONE
+        assert runtime.invoke(rename(blog, "B")) == DONE
+    assert blog.copies() == ["B"]
+
+
+def test_outside_lambda_it_says_so(prejoin):
+    assert "AWS_LAMBDA_RUNTIME_API is not set" in prejoin("lambda", exit=1).stderr
