@@ -43,7 +43,9 @@ void watch(Workspace& workspace, const WatchOptions& options, WatchMeters& meter
     pace.poll_interval = local_poll_interval;
   }
   Watcher::Streams streams;
-  for (const std::string& alias : aliases) streams[alias] = source->open_stream(*data.table(alias).schema);
+  for (const std::string& alias : aliases) {
+    streams[alias] = source->open_stream(*data.table(alias).schema, data.table(alias).projection);
+  }
 
   std::optional<CheckpointFile> file;
   if (!options.dry_run || std::filesystem::exists(start.checkpoints))

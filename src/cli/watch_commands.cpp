@@ -69,7 +69,7 @@ Exit run_watch(WatchFlags& flags, Invocation& invocation) {
   }
   view.finish(store.usage());
   if (!flags.options.exit_when_idle) return Exit::done;
-  const bool drift_left = meters.unrepaired > 0 || (flags.options.dry_run && meters.repairs > 0);
+  const bool drift_left = meters.unrepaired > meters.released || (flags.options.dry_run && meters.repairs > 0);
   return drift_left || job.stop_requested() ? Exit::work_left : Exit::done;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/job.h"
+#include "value/projection.h"
 #include "value/schema.h"
 
 namespace prejoin {
@@ -59,8 +60,9 @@ class Stream {
 class StreamSource {
  public:
   virtual ~StreamSource() = default;
-  // The stream that `table.stream_arn` names. The source must outlive it.
-  [[nodiscard]] virtual std::unique_ptr<Stream> open_stream(const TableSchema& table) = 0;
+  // The stream that `table.stream_arn` names. Its images hold at least the projected attributes, which must include
+  // the key. The source must outlive it.
+  [[nodiscard]] virtual std::unique_ptr<Stream> open_stream(const TableSchema& table, const Projection& projection) = 0;
 };
 
 }  // namespace prejoin

@@ -15,6 +15,16 @@ constexpr Seconds lambda_clock_error = 2;
 // Retries that went to another process are never taken off the list.
 constexpr std::size_t most_handed_back = 100'000;
 
+// A record names its table only after its images.
+Projection attributes_in_use(const Dataset& data) {
+  std::vector<std::string> names;
+  for (const auto& [alias, table] : data.tables()) {
+    if (!table.projection) return {};
+    names.append_range(*table.projection);
+  }
+  return projection_of(std::move(names));
+}
+
 std::string record_identity(const std::string& stream_arn, const StreamRecord& record) {
   return fmt::format("{} {} {}", stream_arn, record.sequence, record.key.bytes());
 }
@@ -22,7 +32,9 @@ std::string record_identity(const std::string& stream_arn, const StreamRecord& r
 }  // namespace
 
 LambdaHandler::LambdaHandler(const WatchContext& context, Seconds settle)
-    : context_(context), propagator_(context, {.settle = settle, .clock_error = lambda_clock_error}) {}
+    : context_(context),
+      projection_(attributes_in_use(*context.data)),
+      propagator_(context, {.settle = settle, .clock_error = lambda_clock_error}) {}
 
 const RuledTable& LambdaHandler::table_of(std::string_view stream_arn) const {
   for (const auto& [alias, table] : context_.data->tables()) {
@@ -47,7 +59,7 @@ void LambdaHandler::work_until_settled(std::span<const Ticket> tickets, Seconds 
 }
 
 std::vector<std::string> LambdaHandler::handle(std::string event, Seconds deadline, const Job& job) {
-  const auto [records, origins, next_iterator] = dynamodb::parse_records(std::move(event));
+  const auto [records, origins, next_iterator] = dynamodb::parse_records(std::move(event), projection_);
   for (const auto& [stream_arn, view] : origins) {
     const TableSchema& table = *table_of(stream_arn).schema;
     if (!view.empty() && view != both_images) throw unusable_stream(table.name, view, context_.store->target());

@@ -22,6 +22,7 @@ class LambdaHandler {
   void work_until_settled(std::span<const Ticket> tickets, Seconds deadline, const Job& job);
 
   WatchContext context_;
+  Projection projection_;
   Propagator propagator_;
   std::unordered_map<std::string, Ticket> handed_back_;
 };

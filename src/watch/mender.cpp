@@ -100,13 +100,18 @@ std::vector<Key> Mender::mend(const RuledTable& table, const RuleMask& rules, st
 void Mender::report_left(const RuledTable& table, const Repair& repair, const Finding& finding) {
   const bool is_drift = finding.kind <= Kind::extra || finding.repairable;
   WatchEvent event{WatchEvent::Kind::unrepaired, table.schema->alias, repair.holder.key, &finding, finding.reason};
-  std::string doubt;
   if (is_drift && !evidence_.vouches_for(finding)) {
-    event.reason = doubt = evidence_.doubt(*finding.rule);
+    const std::string doubt = evidence_.doubt(*finding.rule);
+    event.reason = doubt;
+    const bool reported = report(event);
     HeldBack& held = held_back_[{finding.rule->index, finding.sources > 0}];
     held.finding = finding;
-    if (held.keys.size() < most_held_back_keys) held.keys.insert(repair.holder.key);
-  } else if (finding.repairable && context_.dry_run) {
+    if (held.keys.size() == most_held_back_keys) return;
+    held.keys.insert(repair.holder.key);
+    if (reported) ++held.reports;
+    return;
+  }
+  if (finding.repairable && context_.dry_run) {
     event.kind = WatchEvent::Kind::would_repair;
   } else if (finding.repairable) {
     event.reason = repair.failure;
@@ -123,6 +128,7 @@ std::vector<Mender::Released> Mender::take_released() {
   for (auto held = held_back_.begin(); held != held_back_.end();) {
     if (evidence_.vouches_for(held->second.finding)) {
       released.push_back({held->second.finding.rule, std::move(held->second.keys)});
+      context_.meters->released += held->second.reports;
       held = held_back_.erase(held);
     } else {
       ++held;
@@ -131,16 +137,17 @@ std::vector<Mender::Released> Mender::take_released() {
   return released;
 }
 
-void Mender::report(const WatchEvent& event) {
+bool Mender::report(const WatchEvent& event) {
   std::string identity = fmt::format("{} {} {}", event.table, event.key.bytes(), event.reason);
   if (const Finding* finding = event.finding) {
     identity += fmt::format(" {} {} {} {} {}", finding->rule->index, finding->path.text(), finding->ref.bytes(),
                             finding->found.bytes(), finding->expected.bytes());
   }
   if (reported_.size() == most_remembered_reports) reported_.clear();
-  if (!reported_.insert(std::hash<std::string>{}(identity)).second) return;
+  if (!reported_.insert(std::hash<std::string>{}(identity)).second) return false;
   ++(event.kind == WatchEvent::Kind::would_repair ? context_.meters->repairs : context_.meters->unrepaired);
   context_.sink(event);
+  return true;
 }
 
 }  // namespace prejoin

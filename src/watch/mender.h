@@ -47,13 +47,14 @@ class Mender {
   [[nodiscard]] std::vector<Released> take_released();
   [[nodiscard]] bool has_released() const;
 
-  // Unless it has been reported lately.
-  void report(const WatchEvent& event);
+  // Unless it has been reported lately; returns whether it was now.
+  bool report(const WatchEvent& event);
 
  private:
   struct HeldBack {
     Finding finding;
     std::set<Key> keys;
+    std::uint64_t reports = 0;
   };
 
   bool permits(const Finding& finding);

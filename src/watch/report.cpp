@@ -77,7 +77,7 @@ std::string log_json(Seconds now, const Error& failure) {
 }
 
 void NoteLog::note(std::string_view message) {
-  log_(log_json(clock_->now(), "warn", "note", [&](JsonWriter& json) { json.field("message", message); }));
+  log_(log_json(clock_->now(), "info", "note", [&](JsonWriter& json) { json.field("message", message); }));
 }
 
 }  // namespace prejoin

@@ -84,7 +84,11 @@ def test_one_rename_costs_one_write_for_each_copy_and_no_scan(prejoin, proxy, bl
     run = prejoin("watch", *blog.flags, *CATCH_UP)
     assert (proxy.counts["UpdateItem"], proxy.counts["Scan"]) == (5, 0)
     assert blog.copies("version") == ["2"] * 5
-    assert [line["event"] for line in log_of(run.stderr)] == ["started", *["repaired"] * 5, "stopped"]
+    assert [line["event"] for line in log_of(run.stderr) if line["event"] != "note"] == [
+        "started",
+        *["repaired"] * 5,
+        "stopped",
+    ]
     assert "secret" not in run.stderr + run.stdout
 
     policy = json.loads(prejoin("check", *blog.flags, "--iam", "--format", "json").stdout)["watch"]

@@ -368,7 +368,7 @@ std::unique_ptr<Stream> SimulatedStore::open_shard_family(const TableSchema& tab
   return std::make_unique<SimulatedStream>(*this, table, root);
 }
 
-std::unique_ptr<Stream> SimulatedStore::open_stream(const TableSchema& table) {
+std::unique_ptr<Stream> SimulatedStore::open_stream(const TableSchema& table, const Projection& /*projection*/) {
   return std::make_unique<SimulatedStream>(*this, table, std::nullopt);
 }
 

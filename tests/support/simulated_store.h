@@ -83,7 +83,7 @@ class SimulatedStore : public Store, public StreamSource {
   void trim_shard(const std::string& table, const std::string& shard, std::size_t records);
   // One root shard and its descendants: the share of one worker among several.
   [[nodiscard]] std::unique_ptr<Stream> open_shard_family(const TableSchema& table, std::size_t root);
-  [[nodiscard]] std::unique_ptr<Stream> open_stream(const TableSchema& table) override;
+  [[nodiscard]] std::unique_ptr<Stream> open_stream(const TableSchema& table, const Projection& projection) override;
 
   [[nodiscard]] Target target() const override { return {.location = "simulation", .region = "nowhere-1"}; }
   [[nodiscard]] Usage usage() const override { return usage_; }

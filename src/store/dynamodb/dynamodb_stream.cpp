@@ -11,7 +11,8 @@ namespace {
 
 class DynamoDbStream final : public Stream {
  public:
-  DynamoDbStream(dynamodb::Client& client, std::string arn) : client_(&client), arn_(std::move(arn)) {}
+  DynamoDbStream(dynamodb::Client& client, std::string arn, Projection projection)
+      : client_(&client), arn_(std::move(arn)), projection_(std::move(projection)) {}
 
   std::vector<Shard> shards(const Job& job) override {
     std::vector<Shard> shards;
@@ -72,7 +73,7 @@ class DynamoDbStream final : public Stream {
       if (fresh) position.iterator = iterator_at(position, job);
       if (position.iterator.empty()) return {.state = ShardPage::State::finished};
       dynamodb::RecordBatch batch =
-          dynamodb::parse_records(call("GetRecords", {{"ShardIterator", position.iterator}}, job));
+          dynamodb::parse_records(call("GetRecords", {{"ShardIterator", position.iterator}}, job), projection_);
       position.iterator = std::move(batch.next_iterator);
       if (!batch.records.empty()) position.after = batch.records.back().sequence;
       return {position.iterator.empty() ? ShardPage::State::finished : ShardPage::State::open,
@@ -90,14 +91,15 @@ class DynamoDbStream final : public Stream {
 
   dynamodb::Client* client_;
   std::string arn_;
+  Projection projection_;
 };
 
 class DynamoDbStreams final : public StreamSource {
  public:
   explicit DynamoDbStreams(const AwsOptions& options) : client_(options, dynamodb::Api::streams) {}
 
-  std::unique_ptr<Stream> open_stream(const TableSchema& table) override {
-    return std::make_unique<DynamoDbStream>(client_, table.stream_arn);
+  std::unique_ptr<Stream> open_stream(const TableSchema& table, const Projection& projection) override {
+    return std::make_unique<DynamoDbStream>(client_, table.stream_arn, projection);
   }
 
  private:

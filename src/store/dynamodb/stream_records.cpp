@@ -47,13 +47,13 @@ void read_stream_record(ondemand::object object, ItemDecoder& decoder, RecordBat
 
 }  // namespace
 
-RecordBatch parse_records(std::string json) {
+RecordBatch parse_records(std::string json, const Projection& projection) {
   RecordBatch batch;
   bool has_records = false;
   try {
     ondemand::parser parser;
     ondemand::document document = parser.iterate(simdjson::pad_with_reserve(json));
-    ItemDecoder decoder;
+    ItemDecoder decoder(projection);
     for (ondemand::field field : document.get_object()) {
       const std::string_view name = field.escaped_key();
       if (name == "NextShardIterator" && !field.value().is_null())

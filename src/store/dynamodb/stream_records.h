@@ -17,7 +17,7 @@ struct RecordBatch {
   std::string next_iterator{};
 };
 
-// Throws Error for anything else.
-[[nodiscard]] RecordBatch parse_records(std::string json);
+// The images keep only the projected attributes. Throws Error for any other JSON.
+[[nodiscard]] RecordBatch parse_records(std::string json, const Projection& projection);
 
 }  // namespace prejoin::dynamodb

@@ -146,7 +146,7 @@ class LocalStore final : public Store, public StreamSource {
     return results;
   }
 
-  std::unique_ptr<Stream> open_stream(const TableSchema& table) override {
+  std::unique_ptr<Stream> open_stream(const TableSchema& table, const Projection& /*projection*/) override {
     return std::make_unique<ChangeLog>(*this, table.name);
   }
 

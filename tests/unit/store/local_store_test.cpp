@@ -30,7 +30,7 @@ class LocalStoreFile : public testing::Test {
   }
 
   ShardPage read_stream(ShardPosition& position) {
-    return dynamic_cast<StreamSource&>(*store_).open_stream(table_)->read(std::span(&position, 1), job_).at(0);
+    return dynamic_cast<StreamSource&>(*store_).open_stream(table_, {})->read(std::span(&position, 1), job_).at(0);
   }
 
   TempFolder folder_;

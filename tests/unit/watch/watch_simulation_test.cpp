@@ -67,10 +67,10 @@ class WatchWorld {
   struct Worker {
     Checkpoint checkpoint;
     std::unique_ptr<Watcher> watcher;
-    Seconds due = 0;
+    Seconds due = 0;  // 0 unless its last step ran to the end
     bool running = false;
 
-    [[nodiscard]] bool idle() const { return watcher && watcher->idle(); }
+    [[nodiscard]] bool idle() const { return due > 0 && watcher->idle(); }
   };
 
   static Item without_copies(Item item) {

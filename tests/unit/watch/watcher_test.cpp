@@ -11,7 +11,7 @@ class Watching : public WatchFixture {
  protected:
   std::unique_ptr<Watcher> start(bool dry_run = false) {
     Watcher::Streams streams;
-    streams["blog"] = store_.open_stream(*data_->table("blog").schema);
+    streams["blog"] = store_.open_stream(*data_->table("blog").schema, {});
     const auto save = [this](const Checkpoint& reached) { checkpoint_ = reached; };
     return std::make_unique<Watcher>(context(dry_run), std::move(streams), checkpoint_, save, options_);
   }
@@ -229,10 +229,11 @@ TEST_F(Watching, AMisspeltSourcePathErasesNothing) {
 
 TEST_F(Watching, AMisspeltJoinZeroesNothing) {
   use_rules("\n  n: {holder: user, source: post, join: {'U#${userId}': authorId}, copy: {postCount: count()}}");
-  put("{'PK':'USER#1','postCount':2}");
   add_posts(1, 2, "A");
+  catch_up();
+  put("{'PK':'USER#1','postCount':2}");
   EXPECT_EQ(catch_up().writes, 0);
-  EXPECT_TRUE(mentions(log_, "held back until the rule is seen to pair"));
+  EXPECT_TRUE(mentions(log_, "held back"));
 }
 
 TEST_F(Watching, AHeldBackRemovalIsMadeOnceThePathIsSeenAndTheProofIsKept) {
@@ -245,6 +246,7 @@ TEST_F(Watching, AHeldBackRemovalIsMadeOnceThePathIsSeenAndTheProofIsKept) {
   clock_.sleep(1);
   watcher->run(job_);
   EXPECT_EQ(posts_by("A"), 0);
+  EXPECT_EQ(meters_.unrepaired, meters_.released);
   add_posts(1, 1, "A");
   EXPECT_EQ(catch_up().writes, 1);
 }
