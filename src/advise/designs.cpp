@@ -116,10 +116,14 @@ bool is_better(const DesignCost& a, const DesignCost& b) {
 std::string reason_for(const Comparison& comparison, const DesignCost& best, const DesignCost* next) {
   const Relationship& relationship = comparison.relationship;
   const RelationshipFacts& facts = relationship.facts;
-  std::string reason = next == nullptr
-                           ? fmt::format("It is the only design left, at {} a month.", dollars_text(best.dollars))
-                           : fmt::format("It costs {} a month, against {} for {}.", dollars_text(best.dollars),
-                                         dollars_text(next->dollars), design_gerund(next->design));
+  std::string reason = fmt::format("It costs {} a month", dollars_text(best.dollars));
+  if (next == nullptr) {
+    reason += ".";
+  } else if (dollars_text(next->dollars) == dollars_text(best.dollars)) {
+    reason += fmt::format(", as does {}.", design_gerund(next->design));
+  } else {
+    reason += fmt::format(", against {} for {}.", dollars_text(next->dollars), design_gerund(next->design));
+  }
   const double changes = facts.changes.value_or(0);
   if (best.design == Design::embed) {
     const double room = std::floor((max_item_bytes - largest_embedded_bytes(facts)) / std::max(*facts.child_size, 1.0));
@@ -149,8 +153,17 @@ void recommend(Comparison& comparison) {
     ranked.insert(std::ranges::find_if(ranked, [&](const DesignCost* other) { return is_better(cost, *other); }),
                   &cost);
   }
+  // Today's longest list is no promise about next year's.
+  const bool unproven = ranked.front()->design == Design::embed && comparison.relationship.measured &&
+                        !comparison.relationship.facts.growth;
+  if (unproven) ranked.erase(ranked.begin());
   comparison.recommended = ranked.front()->design;
   comparison.reason = reason_for(comparison, *ranked.front(), ranked.size() > 1 ? ranked[1] : nullptr);
+  if (unproven) {
+    comparison.reason += fmt::format(
+        " Embedding would cost {}, but nothing says that the list stays short: give its growth, or 0 if it is bounded.",
+        dollars_text(comparison.of(Design::embed).dollars));
+  }
 }
 
 }  // namespace

@@ -128,6 +128,16 @@ def test_a_table_is_measured_and_patterns_give_the_rates(prejoin, blog):
     assert "POST#0" in flags["unbounded_list", "post.likes"]["text"]
 
 
+def test_a_list_that_is_short_today_is_embedded_only_if_it_is_bounded(prejoin):
+    user = {"PK": "USER#1", "SK": "PROFILE", "name": "Ada", "postCount": 1}
+    post = {"PK": "POST#1", "SK": "META", "authorId": "1", "authorName": "Ada"}
+    prejoin.write("blog.json", json.dumps([user, post]))
+    prejoin.write("prejoin.yaml", "tables: {blog: {key: [PK, SK]}}" + RULES)
+    flags = "--from blog=blog.json --rule user-posts --reads 100/s --changes 1/s"
+    assert advise(prejoin, flags)["relationships"][0]["recommended"] == "duplicate"
+    assert advise(prejoin, flags + " --growth 0")["relationships"][0]["recommended"] == "embed"
+
+
 def test_the_printed_index_ends_the_scan(prejoin, moto):
     post = {"PK": {"S": "POST#1"}, "SK": {"S": "META"}, "authorId": {"N": "1"}, "authorName": {"S": "Ada"}}
     table = moto.create_table(items=[{"PK": {"S": "USER#1"}, "SK": {"S": "PROFILE"}, "name": {"S": "Ada"}}, post])
