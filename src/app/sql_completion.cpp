@@ -72,7 +72,9 @@ SqlCompleter::Completion SqlCompleter::complete(std::string_view statement, std:
   const bool wants_table = !before.empty() && precedes_table(before.back());
 
   if (!sources_) sources_ = sql_sources(*workspace_, job);
-  const std::vector<sql::Token> tokens = sql::tokenize(statement);
+  // The word being typed may have an open quote, which would swallow the rest.
+  const std::string rest = std::string(statement).replace(completion.begin, cursor - completion.begin, " ");
+  const std::vector<sql::Token> tokens = sql::tokenize(rest);
   std::set<std::string> choices;
   const auto offer = [&](const std::string& name) {
     if (sql::folded(name).starts_with(typed)) choices.insert(as_sql_name(name));

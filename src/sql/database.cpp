@@ -52,6 +52,7 @@ struct Failure::Report {
     const Value fields = parse_plain_json(text.substr(brace));
     type = fields["exception_type"].text();
     message = fields["exception_message"].text();
+    std::ranges::replace(message, '\t', ' ');
     if (fields["position"]) position = std::stoull(std::string(fields["position"].text()));
   }
 

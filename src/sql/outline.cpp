@@ -200,6 +200,7 @@ class Outliner {
       outline_.uses.unnested.insert(folded(name_parts(children.front()).back()));
     } else if ((type.ends_with("_EXTRACT") || function == "struct_extract") && children.size() == 2) {
       outline_.uses.opened.insert(folded(literal_of(children.back())->text()));
+      for (const std::string& part : name_parts(children.front())) outline_.uses.subscripted.insert(folded(part));
     } else if (type == "COMPARE_EQUAL" || type == "COMPARE_NOTEQUAL") {
       const bool name_first = has_class(node["left"], "COLUMN_REF");
       const ValueView sides[] = {node[name_first ? "left" : "right"], node[name_first ? "right" : "left"]};

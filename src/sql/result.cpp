@@ -120,9 +120,12 @@ void Result::write(Format format, const std::function<void(std::string_view)>& s
 void Result::write_parquet(const std::function<void(std::string_view)>& sink, const Job& job) const {
   static std::atomic<std::uint64_t> files = 0;
   const std::string path = database_->folder().file(fmt::format("{}.parquet", files++));
-  // Small row groups, since each thread holds a whole one.
-  database_->connect().run(fmt::format("COPY (SELECT {} FROM result) TO {} (FORMAT parquet, ROW_GROUP_SIZE 32768)",
-                                       parquet_columns_, quoted_text(path)),
+  // Each thread holds a whole row group in memory.
+  constexpr std::size_t sampled_rows = 256;
+  const std::size_t row_bytes = text_of_rows(Format::csv, row_count_ / 2, sampled_rows).size() / sampled_rows + 1;
+  const std::size_t group_rows = std::clamp<std::size_t>(piece_bytes / row_bytes, 2048, 122'880);
+  database_->connect().run(fmt::format("COPY (SELECT {} FROM result) TO {} (FORMAT parquet, ROW_GROUP_SIZE {})",
+                                       parquet_columns_, quoted_text(path), group_rows),
                            job);
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   ::unlink(path.c_str());

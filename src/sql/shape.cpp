@@ -159,7 +159,7 @@ ColumnType Shape::type(const std::string& name, const std::string& used_as, cons
   } else if (types_ == list_bit || (!name.empty() && uses.unnested.contains(used_as))) {
     result.kind = ColumnType::Kind::list;
     result.children.push_back((element_.empty() ? Shape() : element_.front()).type("", used_as, uses));
-  } else if (uses.subscripts_nothing && uses.opened.contains(used_as)) {
+  } else if (uses.subscripts_nothing && uses.subscripted.contains(used_as)) {
     result.kind = ColumnType::Kind::json;
   }
   result.name = name;

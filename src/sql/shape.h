@@ -36,7 +36,8 @@ struct Uses {
   std::set<std::string> opened{};    // does more than print them
   std::set<std::string> unnested{};  // takes them for lists
   std::set<std::string> fields{};    // as spelled: asks structures for these, whether or not any map has them
-  bool subscripts_nothing = false;   // reaches inside a value that no item has
+  std::set<std::string> subscripted{};
+  bool subscripts_nothing = false;  // asks for a field of an element that no item has
 };
 
 // What all the values at one place have been, and so the one type that holds each of them exactly.
