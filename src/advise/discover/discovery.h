@@ -1,0 +1,70 @@
+#pragma once
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace prejoin {
+
+// Paths, patterns and expressions here are text, as a rules file writes them.
+using TextPairs = std::vector<std::pair<std::string, std::string>>;
+
+struct ProposedTable {
+  std::string alias;
+  std::string name{};              // the deployed name, if it differs
+  std::vector<std::string> key{};  // where the files give none
+  bool key_inferred = false;
+};
+
+struct ProposedEntity {
+  std::string name;
+  std::string table{};
+  TextPairs match{};
+  std::string where{};
+  std::uint64_t items = 0;
+};
+
+struct ProposedCopy {
+  std::string path;
+  std::string value;
+  std::uint64_t agree = 0;
+  std::uint64_t compared = 0;
+};
+
+struct ProposedRule {
+  std::string name{};
+  std::string holder{};
+  std::string source{};  // empty for a value derived from the holder itself
+  std::string each{};
+  TextPairs joins{};
+  std::vector<ProposedCopy> copies{};  // none for a rule that only checks its reference
+  std::uint64_t references = 0;
+  std::uint64_t resolved = 0;
+  std::string snapshot{};  // why the copies may be history that should stay as it is; empty if nothing says so
+
+  // One sentence each: "authorName: 480 of 500 agree."
+  [[nodiscard]] std::vector<std::string> evidence() const;
+};
+
+struct Discovery {
+  std::uint64_t items_read = 0;
+  bool sampled = false;  // the evidence is from part of the items
+  std::vector<ProposedTable> tables{};
+  std::vector<ProposedEntity> entities{};
+  std::vector<ProposedRule> rules{};
+  std::vector<std::string> notes{};  // what was left out, and why
+};
+
+struct AcceptedRule {
+  std::string name;
+  bool repair = false;
+};
+
+// One rule as it stands under `rules:`, with its evidence in comments.
+[[nodiscard]] std::string rule_yaml(const ProposedRule& rule, bool repair);
+// A whole rules file with every entity and every rule, each `repair: false`.
+[[nodiscard]] std::string rules_yaml(const Discovery& discovery);
+// The same with only these rules. Throws Error for an unknown name.
+[[nodiscard]] std::string rules_yaml(const Discovery& discovery, const std::vector<AcceptedRule>& accepted);
+
+}  // namespace prejoin
