@@ -58,8 +58,7 @@ const scenarios = {
     assert.equal(await page.locator('.cm-lintRange-error').innerText(), 'user');
 
     await write(page, 'Query', 'SELECT * FROM post WHERE ');
-    await page.waitForResponse('**/api/attributes');
-    await page.keyboard.type('authorN', { delay: 30 });
+    await page.keyboard.type('authorN');
     await page.getByRole('option', { name: 'authorName' }).waitFor();
 
     await query(
@@ -142,8 +141,8 @@ const scenarios = {
 
   async wordDiff(page, _faults, text) {
     await editUser(page, 'bio', text);
-    assert.deepEqual(await itemDiff(page).locator('del').allInnerTexts().then(trimmed), ['rivers']);
-    assert.deepEqual(await itemDiff(page).locator('ins').allInnerTexts().then(trimmed), ['glaciers']);
+    assert.equal((await itemDiff(page).locator('del').innerText()).trim(), 'rivers,');
+    assert.equal((await itemDiff(page).locator('ins').innerText()).trim(), 'glaciers,');
   },
 
   async exactNumbersAndPlainText(page, _faults, stored, typed, markup) {
@@ -196,9 +195,9 @@ const scenarios = {
     await write(page, 'Statement', "UPDATE blog SET title = 'New' WHERE PK = 'POST#a' AND SK = 'META'");
     await see(page, 'UpdateItem');
     const value = box(page.getByRole('group', { name: 'Changes' }), 'Value');
-    assert.equal(await value.inputValue(), 'New');
+    await see(page.getByRole('group', { name: 'Changes' }), /^New$/);
     await value.fill("It's newer");
-    await see(box(page, 'Statement'), /It''s newer/);
+    await see(box(page, 'Statement'), "It''s newer");
     await page.getByLabel('Language').selectOption({ label: 'Python' });
     await see(page.getByLabel('Code'), /update_item[^]*s newer/);
   },
@@ -225,8 +224,6 @@ const scenarios = {
     await see(page, /\d+ stale/);
   },
 };
-
-const trimmed = (texts) => texts.map((text) => text.trim());
 
 const [name, address, ...rest] = process.argv.slice(2);
 await visit(address, (page, faults) => scenarios[name](page, faults, ...rest));

@@ -5,6 +5,7 @@ import {
   closeCompletion,
   completeFromList,
   ifNotIn,
+  startCompletion,
 } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { PostgreSQL, sql, SQLDialect, type SQLNamespace } from '@codemirror/lang-sql';
@@ -52,8 +53,10 @@ const fromOutside = Annotation.define<boolean>();
 export function Editor({ label, value, onChange, onRun, placeholder = '', schema, mark }: EditorProps) {
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
+  const midWord = useRef(false);
   const changed = useEffectEvent(onChange);
   const run = useEffectEvent((editor: EditorView) => {
+    midWord.current = false;
     closeCompletion(editor);
     onRun?.();
     return true;
@@ -80,7 +83,11 @@ export function Editor({ label, value, onChange, onRun, placeholder = '', schema
           ...defaultKeymap,
           ...historyKeymap,
         ]),
-        EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+        EditorView.updateListener.of(({ docChanged, selectionSet, transactions, state }) => {
+          if (docChanged || selectionSet) {
+            const typed = transactions.some((each) => each.isUserEvent('input.type'));
+            midWord.current = typed && state.wordAt(state.selection.main.head) !== null;
+          }
           if (docChanged && !transactions.some((each) => each.annotation(fromOutside))) changed(state.doc.toString());
         }),
       ],
@@ -106,7 +113,10 @@ export function Editor({ label, value, onChange, onRun, placeholder = '', schema
     const autocomplete = ifNotIn(['String', 'QuotedIdentifier', 'LineComment'], completeFromList(attributes));
     const bareAttributes = EditorState.languageData.of(() => [{ autocomplete }]);
     const support = sql({ dialect, schema: schema as SQLNamespace | undefined, upperCaseKeywords: true });
-    view.current?.dispatch({ effects: language.reconfigure([support, bareAttributes]) });
+    const editor = view.current;
+    editor?.dispatch({ effects: language.reconfigure([support, bareAttributes]) });
+    // The names may arrive after the user has begun to type one.
+    if (editor?.hasFocus && midWord.current) startCompletion(editor);
   }, [schema, label, placeholder]);
 
   useEffect(() => {

@@ -9,9 +9,9 @@ import { Notice, Problem, TaskStatus } from '../../ui/states';
 import { BreakEvenChart, Histogram } from './charts';
 import { given } from './given';
 
-const byHand = 'your numbers';
+const byHand = 'Your numbers';
 const firstRates = { reads: '100/s', changes: '50/day' };
-const firstNumbers = { ...firstRates, fan_out: '50', parent_size: '500 B', child_size: '2 KB', copy_size: '30 B' };
+const firstNumbers = { ...firstRates, fan_out: '20', parent_size: '500 B', child_size: '2 KB', copy_size: '30 B' };
 
 function measuredText({ value }: RelationshipField, number: number | undefined) {
   if (number === undefined) return 'optional';
@@ -160,7 +160,7 @@ export function Advice() {
             label="Relationship"
             value={subject}
             onChange={setSubject}
-            choices={[...rules.map(({ name }) => name), { value: byHand, text: 'Your own numbers' }]}
+            choices={[...rules.map(({ name }) => name), byHand]}
           />
         )}
         {!measured && (
