@@ -69,9 +69,7 @@ bool user_agrees(const RunFlags& flags, const Plan& plan, const RunPreview& prev
   if (!flags.applying())
     return invocation.yes || confirm(fmt::format("Take back {}{}?", count_of(preview.changes, "change"), canary));
 
-  log_line(fmt::format(
-      "{:<8} {}", "Cost",
-      wrapped(plan_cost_text(preview.cost), 9, output_is_terminal() ? terminal_width() : std::string::npos)));
+  log_line(fmt::format("{:<8} {}", "Cost", fitted(plan_cost_text(preview.cost), 9)));
   const auto writes = static_cast<double>(preview.cost.totals.writes);
   const double share =
       flags.options.limit && writes > 0 ? std::min(1.0, static_cast<double>(*flags.options.limit) / writes) : 1;
@@ -143,7 +141,9 @@ void print_run_result(const RunFlags& flags, const Plan& plan, const ApplyResult
   if (count_in(states, {{State::blocked}}) > 0)
     print_next_step("Blocked", command_line({"show", flags.path, "--state", "blocked"}));
   if (count_in(states, {{State::skipped}}) > 0 || result.straggler_count > 0) {
-    print_next_step("Replan", command_line({"plan", "-o", "next.plan"}, workspace));
+    std::vector<std::string> replan{"plan", "-o", "next.plan"};
+    if (!workspace.rules.empty()) replan.insert(replan.end(), {"--rules", workspace.rules});
+    print_next_step("Replan", command_line(std::move(replan), workspace));
   }
   if (count_in(states, states_to_undo) > 0) print_next_step("Undo", flags.again("undo", workspace));
 }

@@ -42,7 +42,7 @@ void print_check_report(const CheckReport& report) {
                    {rule.repair && !rule.writes.empty() ? "" : "reports only", Style::dim}});
   }
   print(tables.render() + '\n' + rules.render() + '\n');
-  for (const std::string& advice : report.advice) print_line(wrapped(printable(advice), 0, terminal_width()) + '\n');
+  for (const std::string& advice : report.advice) print_line(fitted(advice) + '\n');
   print_line(fmt::format("{} checked against the keys and indexes. `prejoin audit` checks the items.",
                          count_of(report.rules.size(), "rule")));
 }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "cli/terminal.h"
+#include "cost/quantity.h"
 
 namespace prejoin::cli {
 namespace {
@@ -39,7 +41,7 @@ std::string_view format_name(Format format) {
 
 void confirm_cost(const Invocation& invocation, std::string_view what, double dollars) {
   if (dollars <= invocation.workspace.max_cost) return;
-  log_line(fmt::format("{} is estimated at ${:.2f}, above --max-cost (${:g}).", styled(what, Style::plain), dollars,
+  log_line(fmt::format("{} is estimated at {}, above --max-cost (${:g}).", printable(what), dollars_text(dollars),
                        invocation.workspace.max_cost));
   if (!invocation.yes && !confirm("Go on?")) {
     throw Error(ErrorCode::refused, "Stopped at the cost estimate.", "Raise --max-cost, or add --yes, to go ahead.");

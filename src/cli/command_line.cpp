@@ -39,6 +39,7 @@ std::string command_line(std::vector<std::string> words, const WorkspaceOptions&
   for (const auto& [flag, limit] : {std::pair("--max-rcu", options.max_rcu), {"--max-wcu", options.max_wcu}}) {
     if (limit) add_flag(flag, std::isinf(*limit) ? "unlimited" : fmt::to_string(*limit));
   }
+  if (options.settle > WorkspaceOptions().settle) add_flag("--settle", fmt::format("{:g}s", options.settle));
 
   std::string line = "prejoin";
   for (const std::string& word : words) line += ' ' + shell_word(word);

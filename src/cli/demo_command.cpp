@@ -7,6 +7,7 @@
 #include "cli/arguments.h"
 #include "cli/command_line.h"
 #include "cli/terminal.h"
+#include "cli/ui.h"
 
 namespace prejoin::cli {
 namespace {
@@ -14,6 +15,8 @@ namespace {
 struct DemoFlags {
   std::string keep;
   bool no_story = false;
+  bool ui = false;
+  UiOptions workbench;
 };
 
 // Runs the real commands in the demo's folder, so that they read as a user would type them.
@@ -61,7 +64,7 @@ std::string_view first_demo_rule() {
 
 void tell_story(Job& job) {
   const TempFolder folder;
-  create_demo(folder.path(), job);
+  const WorkspaceOptions options = create_demo(std::filesystem::absolute(folder.path()), job);
   Story story(folder.path(), job);
 
   story.scene("Declare the copies",
@@ -81,6 +84,12 @@ void tell_story(Job& job) {
   story.scene("Rename a user", "Edit the truth, and every copy joins the plan. The index finds them, with no scan.");
   story.run({"plan", "-o", "rename.plan", "UPDATE user SET name = 'Mara V.' WHERE userId = '12'"});
   story.run({"apply", "rename.plan", "--yes"});
+
+  story.scene("Keep it right",
+              "Now the application itself renames Sam Whitlock to Sam Okafor, and forgets the copies. The table's "
+              "stream tells `watch`, which repairs them.");
+  rename_demo_user(options, "9", "Sam Okafor", job);
+  story.run({"watch", "--exit-when-idle", "0s", "--format", "table"});
 
   story.scene("Check again", "With no drift left, audit exits 0.");
   story.run({"audit"});
@@ -105,7 +114,15 @@ void print_what_to_try(const std::string& kept) {
   suggest("prejoin ui --local blog.db", "the same in the browser");
 }
 
+Exit open_workbench(const DemoFlags& flags, Job& job) {
+  const TempFolder scratch;
+  UiOptions workbench = flags.workbench;
+  workbench.plans = flags.keep.empty() ? scratch.path() : flags.keep;
+  return serve_ui(create_demo(workbench.plans, job), workbench, job);
+}
+
 Exit run_demo(const DemoFlags& flags, Invocation& invocation) {
+  if (flags.ui) return open_workbench(flags, invocation.job);
   if (!flags.keep.empty()) create_demo(flags.keep, invocation.job);
   if (!flags.no_story) {
     tell_story(invocation.job);
@@ -117,13 +134,17 @@ Exit run_demo(const DemoFlags& flags, Invocation& invocation) {
 
 Command demo_command() {
   auto flags = std::make_shared<DemoFlags>();
+  std::vector<Option> options{
+      {"--keep", "Leave blog.db, with its drift, and prejoin.yaml in this folder", &flags->keep, "DIR"},
+      {"--no-story", "Skip the story", &flags->no_story},
+      {"--ui", "Open the blog in the browser workbench, in place of the story", &flags->ui}};
+  options.append_range(ui_options(flags->workbench));
   return {
       .name = "demo",
       .summary = "See the whole story on a throw-away local store, with no AWS account",
       .details = "Runs the real commands on a small blog whose copies have drifted.",
       .examples = {"prejoin demo", "prejoin demo --keep blog --no-story", "prejoin demo --ui"},
-      .options = {{"--keep", "Leave blog.db, with its drift, and prejoin.yaml in this folder", &flags->keep, "DIR"},
-                  {"--no-story", "Skip the story", &flags->no_story}},
+      .options = std::move(options),
       .uses_data = false,
       .run = [flags](Invocation& invocation) { return run_demo(*flags, invocation); },
   };

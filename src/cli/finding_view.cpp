@@ -65,15 +65,18 @@ struct Rendered {
   std::string below{};
 };
 
+// Under a + or a -, the absent side goes without saying.
 Rendered render_difference(const Difference& difference) {
   if (is_long_text(difference)) return {"", long_text_lines(difference)};
   const auto side = [&](ValueView value, Style style) {
     const std::string text = printable(value_text(value));
     const bool alone = !difference.before || !difference.after;
-    return styled(alone ? cut_to_width(text, widest_lone_value) : text, value ? style : Style::dim);
+    return styled(alone ? cut_to_width(text, widest_lone_value) : text, style);
   };
   const std::string before = side(difference.before, Style::red);
   const std::string after = side(difference.after, Style::green);
+  if (!difference.set_members && !difference.before) return {" " + after};
+  if (!difference.set_members && !difference.after) return {" " + before + styled(" (removed)", Style::dim)};
   if (!difference.set_members) return {fmt::format(" {} → {}", before, after)};
   return {(difference.before ? " loses " + before : "") + (difference.after ? " gains " + after : "")};
 }

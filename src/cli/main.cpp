@@ -1,5 +1,9 @@
+#include <unistd.h>
+
+#include <cerrno>
 #include <csignal>
 #include <new>
+#include <tuple>
 
 #include "cli/arguments.h"
 #include "cli/terminal.h"
@@ -8,6 +12,7 @@ namespace prejoin::cli {
 namespace {
 
 Job* running_job = nullptr;
+bool someone_is_watching = false;
 
 void on_stop_signal(int number) {
   if (running_job->stop_requested()) {
@@ -15,10 +20,17 @@ void on_stop_signal(int number) {
     std::raise(number);
   }
   running_job->request_stop();
+  constexpr std::string_view notice = "\r\nStopping. Press Ctrl-C again to end at once.\n";
+  if (number == SIGINT && someone_is_watching) {
+    const int interrupted_errno = errno;
+    std::ignore = write(STDERR_FILENO, notice.data(), notice.size());
+    errno = interrupted_errno;
+  }
 }
 
 void stop_on_signals(Job& job) {
   running_job = &job;
+  someone_is_watching = log_is_terminal();
   // No SA_RESTART, so that Ctrl-C also ends a wait for input.
   struct sigaction action{};
   action.sa_handler = on_stop_signal;

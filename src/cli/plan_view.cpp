@@ -66,7 +66,7 @@ void print_foot(const Plan& plan, const WorkspaceOptions& options) {
   print_line(fmt::format("\n{}: {}", styled(count_of(plan.count({}), "change"), Style::bold),
                          states_text(cost.totals.states)));
   if (cost.totals.writes == 0) return;
-  print_line(wrapped(plan_cost_text(cost), 0, output_is_terminal() ? terminal_width() : std::string::npos));
+  print_line(fitted(plan_cost_text(cost)));
   for (const auto& [table, times] : plan.info().scans) {
     print_line(styled(fmt::format("That includes {} of {}, for lack of an index: see `prejoin check`.",
                                   count_of(times, "scan"), table),

@@ -106,7 +106,10 @@ class Screen final : public Progress {
     moved_.store(true, std::memory_order_relaxed);
   }
 
-  void note(std::string_view message) override { log(printable(message) + "\n"); }
+  void note(std::string_view message) override {
+    log((draws_bar_ ? wrapped(printable(message), 0, bar_width()) : printable(message)) + "\n");
+    moved_ = true;  // the phase goes on, so its bar comes back
+  }
 
  private:
   void start_ticking() {
@@ -197,6 +200,10 @@ bool output_is_terminal() {
 bool log_is_terminal() { return isatty(STDERR_FILENO) == 1; }
 
 std::size_t terminal_width() { return columns_of(STDOUT_FILENO); }
+
+std::string fitted(std::string_view text, std::size_t indent) {
+  return output_is_terminal() ? wrapped(printable(text), indent, terminal_width()) : printable(text);
+}
 
 std::string styled(std::string_view text, Style style) {
   static const bool colours = takes_escapes(STDOUT_FILENO);

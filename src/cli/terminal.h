@@ -19,6 +19,8 @@ enum class Style { plain, bold, dim, red, green, yellow, cyan };
 [[nodiscard]] std::string cut_to_width(std::string_view text, std::size_t width);
 // Breaks at spaces. The first line starts at column `indent` already; the others are indented to it.
 [[nodiscard]] std::string wrapped(std::string_view text, std::size_t indent, std::size_t width);
+// Printable, and wrapped if standard output is a terminal.
+[[nodiscard]] std::string fitted(std::string_view text, std::size_t indent = 0);
 
 // Makes the text printable, and colours it if standard output is a terminal and NO_COLOR is not set.
 [[nodiscard]] std::string styled(std::string_view text, Style style);

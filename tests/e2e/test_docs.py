@@ -1,0 +1,57 @@
+"""The manual works as written: each page's `sh` blocks run in order on the demo's store, and its `yaml` blocks load."""
+
+import os
+import re
+import subprocess
+
+import jsonschema
+import pytest
+import yaml
+from harness import BINARY, ROOT
+from manual import SCHEMA, command_names, rules_error
+
+PAGES = [page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))] if page.exists()]
+# Exit status 2 reports drift, which the demo's store has.
+SHELL_PRELUDE = """set -e -o pipefail
+prejoin() { command prejoin "$@" || [[ $? == 2 ]]; }
+"""
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def pages_with(language):
+    return [pytest.param(page, id=page.name) for page in PAGES if blocks(page, language)]
+
+
+@pytest.mark.parametrize("page", pages_with("sh"))
+def test_commands_run(prejoin, page):
+    prejoin("demo", "--keep", ".", "--no-story")
+    env = prejoin.env | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
+    for block in blocks(page, "sh"):
+        command = ["bash", "-c", SHELL_PRELUDE + block]
+        result = subprocess.run(
+            command, cwd=prejoin.folder, env=env, input="", capture_output=True, text=True, timeout=300
+        )
+        assert result.returncode == 0, f"{block}\n{result.stderr}"
+
+
+@pytest.mark.parametrize("page", pages_with("yaml"))
+def test_rules_load(prejoin, page):
+    for block in blocks(page, "yaml"):
+        assert rules_error(prejoin, block) is None
+        jsonschema.validate(yaml.safe_load(block), SCHEMA)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_names_every_command_and_shared_flag(prejoin):
+    reference = (ROOT / "docs/commands.md").read_text()
+    flags = re.findall(r"--[a-z-]+", prejoin("check", "--help").stdout.partition("Shared flags")[2])
+    assert [name for name in [*command_names(prejoin), *flags] if not re.search(rf"[` ]{name}\b", reference)] == []
