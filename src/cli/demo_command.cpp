@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "app/demo.h"
+#include "app/watch.h"
 #include "base/file.h"
 #include "cli/arguments.h"
 #include "cli/command_line.h"
@@ -62,6 +63,14 @@ std::string_view first_demo_rule() {
   return rules.substr(0, rules.find("\n\n"));
 }
 
+// As if `watch` had been running all along, so that its scene does not replay the loading of the blog.
+void catch_up_quietly(const WorkspaceOptions& demo, const Job& job) {
+  Workspace workspace(demo);
+  WatchMeters meters;
+  watch(workspace, {.exit_when_idle = 0}, meters, {.on_start = [](const auto&) {}, .on_event = [](const auto&) {}},
+        job);
+}
+
 void tell_story(Job& job) {
   const TempFolder folder;
   const WorkspaceOptions options = create_demo(std::filesystem::absolute(folder.path()), job);
@@ -88,6 +97,7 @@ void tell_story(Job& job) {
   story.scene("Keep it right",
               "Now the application itself renames Sam Whitlock to Sam Okafor, and forgets the copies. The table's "
               "stream tells `watch`, which repairs them.");
+  catch_up_quietly(options, job);
   rename_demo_user(options, "9", "Sam Okafor", job);
   story.run({"watch", "--exit-when-idle", "0s", "--format", "table"});
 
