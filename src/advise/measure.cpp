@@ -200,7 +200,8 @@ class TableMeter {
         tally.copy_bytes += path.steps.back().name.size() + value_size(value);
       });
     }
-    if (++tally.holders <= index_sample_step || tally.holders % index_sample_step == 0) {
+    ++tally.holders;
+    if (tally.holders <= index_sample_step || tally.holders % index_sample_step == 0) {
       note_join_types(entity, rule, &Join::holder);
       tally.index_units += index_units_of_rewrite(*table_, rule, item_);
       ++tally.index_samples;

@@ -84,9 +84,9 @@ class SelectCompiler {
   }
 
   [[nodiscard]] std::string why_scan() const {
-    const std::string cost = fmt::format("A Scan reads, and is charged for, all of {}{}.",
-                                         select_.index.empty() ? table_->name : select_.index,
-                                         tests_.empty() ? "" : ", whatever the filter keeps");
+    std::string cost = fmt::format("A Scan reads, and is charged for, all of {}{}.",
+                                   select_.index.empty() ? table_->name : select_.index,
+                                   tests_.empty() ? "" : ", whatever the filter keeps");
     if (tests_.empty()) return cost;
     for (const KeyAttribute& partition : key().partition) {
       const auto test =

@@ -51,7 +51,7 @@ TableSchema given_table(const ExprOptions& options) {
 // This also keeps the AWS CLI from reading a name as file://.
 void check_resource_name(const std::string& name) {
   const auto allowed = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("_.-").contains(letter);
+    return std::isalnum(letter) != 0 || std::string_view("_.-").contains(static_cast<char>(letter));
   };
   if (std::ranges::all_of(name, allowed) || name.starts_with("arn:")) return;
   throw bad_input(fmt::format("No table or index on DynamoDB can be called \"{}\".", name),
