@@ -180,6 +180,21 @@ Type look_of(std::string_view cell) {
   return cell.starts_with('{') && cell.ends_with('}') ? Type::map : Type::string;
 }
 
+std::string csv_cell(ValueView value) {
+  std::string cell;
+  if (!value || append_text_form(cell, value)) return cell;
+  if (value.is(Type::null)) return "null";
+  if (value.is_set()) {
+    cell = plain_json(value);
+    cell.front() = '{';
+    cell.back() = '}';
+    return cell;
+  }
+  constexpr std::size_t tag_length = std::string_view(R"({"L":)").size();
+  cell = typed_json(value);
+  return cell.substr(tag_length, cell.size() - tag_length - 1);
+}
+
 std::unique_ptr<RecordDecoder> csv_decoder(const Part& part, const TableSchema& table, const Projection& projection) {
   return std::make_unique<CsvDecoder>(part, table, projection);
 }

@@ -20,6 +20,7 @@ struct FileOptions {
 
 // Tables in files, in any format of docs/files.md. Nothing is read until a table is asked for.
 // A table may be scanned many times; Scan::shard splits it by file.
+// A scan is refused if the files are known to hold only part of the table, unless it has Scan::wanted_items.
 [[nodiscard]] std::unique_ptr<Reader> open_files(FileOptions options);
 
 }  // namespace prejoin

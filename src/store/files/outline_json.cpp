@@ -170,8 +170,29 @@ IndexSchema model_index(ValueView index) {
   return schema;
 }
 
+// Descriptions get edited by hand, and some in the wild repeat a name. As in most parsers, the last one counts.
+std::string without_repeated_names(JsonCursor& json) {
+  std::string text;
+  JsonWriter out(text);
+  if (json.peek() == '[') {
+    out.begin_array();
+    json.for_each_element([&] { out.raw(without_repeated_names(json)); });
+    out.end_array();
+  } else if (json.peek() == '{') {
+    std::map<std::string, std::string> members;
+    json.for_each_member([&](const std::string& name) { members[name] = without_repeated_names(json); });
+    out.begin_object();
+    for (const auto& [name, value] : members) out.key(name).raw(value);
+    out.end_object();
+  } else {
+    text = json.value();
+  }
+  return text;
+}
+
+// Only for text whose depth the first pass has checked.
 Value small_value(JsonCursor& json) {
-  const std::string text(json.value());
+  const std::string text = without_repeated_names(json);
   try {
     return parse_plain_json(text);
   } catch (const Error& error) {

@@ -1,0 +1,155 @@
+#include "app/export.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include "base/csv_writer.h"
+#include "base/output_file.h"
+#include "base/parallel.h"
+#include "cost/prices.h"
+#include "cost/units.h"
+#include "store/files/byte_source.h"
+#include "store/files/csv_values.h"
+#include "store/files/file_reader.h"
+#include "value/json.h"
+
+namespace prejoin {
+namespace {
+
+using ExportFormat = ExportRequest::Format;
+using TextOutput = std::function<void(std::string_view)>;
+using AppendItem = std::function<void(std::string& text, ItemView item, std::size_t worker)>;
+
+void append_dynamodb_line(std::string& text, ItemView item, std::size_t /*worker*/) {
+  JsonWriter json(text);
+  write_item(json.begin_object().key("Item"), item);
+  json.end_object();
+  text += '\n';
+}
+
+void append_plain_line(std::string& text, ItemView item, std::size_t /*worker*/) {
+  JsonWriter json(text);
+  write_plain(json, item);
+  text += '\n';
+}
+
+// Renders and compresses pages side by side, and writes them one at a time.
+class PageWriter {
+ public:
+  PageWriter(TextOutput write, bool gzip) : write_(std::move(write)), gzip_(gzip) {}
+
+  void write(std::string_view text) const { write_(gzip_ ? files::gzip_member(text) : text); }
+
+  // `between` goes between items, and so between pages.
+  std::uint64_t write_table(Reader& reader, const TableSchema& table, bool consistent, const AppendItem& append,
+                            const Job& job, std::string_view between = "") {
+    job.progress().begin("Exporting " + table.alias, table.item_count);
+    std::vector<std::string> texts(worker_count());
+    std::mutex mutex;
+    std::uint64_t items = 0;
+    const auto sink = [&](const Page& page) {
+      if (page.items.empty()) return true;
+      std::string& text = texts[page.worker];
+      text.clear();
+      for (const ItemView item : page.items) {
+        if (!text.empty()) text += between;
+        append(text, item, page.worker);
+      }
+      if (gzip_) text = files::gzip_member(text);
+      job.progress().advance(page.items.size());
+      const std::scoped_lock lock(mutex);
+      if (items > 0 && !between.empty()) write(between);
+      write_(text);
+      items += page.items.size();
+      return true;
+    };
+    reader.scan(table, {.read = {.consistent = consistent}}, sink, job);
+    job.progress().begin("", 0);
+    return items;
+  }
+
+ private:
+  TextOutput write_;
+  bool gzip_;
+};
+
+// The header needs every item's attributes. Items wait in a private file, so that the table is paid for once.
+std::uint64_t export_csv(Reader& reader, const TableSchema& table, const ExportRequest& request, PageWriter& out,
+                         const Job& job) {
+  using Column = std::pair<std::string, Type>;
+  const bool typed = request.format == ExportFormat::typed_csv;
+  const TempFolder folder;
+  OutputFile waiting(folder.file("items.jsonl"));
+  std::vector<std::set<Column>> seen(worker_count());
+  const auto keep = [&](std::string& text, ItemView item, std::size_t worker) {
+    for (const Field field : item.fields()) seen[worker].emplace(field.name, typed ? field.value.type() : Type::absent);
+    append_dynamodb_line(text, item, worker);
+  };
+  const std::uint64_t items = PageWriter([&](std::string_view text) { waiting.write(text); }, false)
+                                  .write_table(reader, table, request.consistent, keep, job);
+  waiting.finish();
+
+  for (const KeyAttribute& key : table.key.attributes()) {
+    if (items == 0) seen.front().emplace(key.name, typed ? key.type : Type::absent);
+  }
+  for (std::size_t worker = 1; worker < seen.size(); ++worker) seen.front().merge(seen[worker]);
+  std::vector<Column> columns(seen.front().begin(), seen.front().end());
+  const std::vector<std::string> key = table.key.names();
+  std::ranges::stable_sort(columns, {}, [&](const Column& column) { return std::ranges::find(key, column.first); });
+
+  std::string header;
+  CsvWriter headings(header);
+  for (const auto& [name, type] : columns) {
+    headings.cell(type == Type::absent ? name : fmt::format("{} ({})", name, type_name(type)));
+  }
+  headings.end_row();
+  out.write(header);
+  if (items == 0) return 0;
+
+  const auto append_row = [&](std::string& text, ItemView item, std::size_t /*worker*/) {
+    CsvWriter row(text);
+    for (const auto& [name, type] : columns) {
+      const ValueView value = item[name];
+      row.cell(!typed || value.is(type) ? files::csv_cell(value) : "");
+    }
+    row.end_row();
+  };
+  const TableSchema kept{.name = "items", .alias = table.alias, .item_count = items};
+  return out.write_table(*open_files({.from = {folder.file("items.jsonl")}}), kept, false, append_row, job);
+}
+
+}  // namespace
+
+double export_cost(Workspace& workspace, const ExportRequest& request, const Job& job) {
+  const Target target = workspace.reader().target();
+  if (target.kind != Target::Kind::dynamodb) return 0;
+  const TableSchema& table = workspace.catalog().table(request.table, job);
+  return Prices(workspace.options().prices)
+      .dollars_at_most(target.region, table.infrequent_access, read_units(table.size_bytes, request.consistent), 0);
+}
+
+std::uint64_t run_export(Workspace& workspace, const ExportRequest& request, const TextOutput& write, const Job& job) {
+  Reader& reader = workspace.reader();
+  const TableSchema& table = workspace.catalog().table(request.table, job);
+  PageWriter out(write, request.gzip);
+  if (request.format == ExportFormat::csv || request.format == ExportFormat::typed_csv) {
+    return export_csv(reader, table, request, out, job);
+  }
+  if (request.format == ExportFormat::json) {
+    const auto append_element = [](std::string& text, ItemView item, std::size_t /*worker*/) {
+      text.append("\n").append(plain_json(item));
+    };
+    out.write("[");
+    const std::uint64_t items = out.write_table(reader, table, request.consistent, append_element, job, ",");
+    out.write("\n]\n");
+    return items;
+  }
+  out.write("");  // With no items, gzip still needs its frame.
+  const bool plain = request.format == ExportFormat::jsonl;
+  return out.write_table(reader, table, request.consistent, plain ? append_plain_line : append_dynamodb_line, job);
+}
+
+}  // namespace prejoin

@@ -1,0 +1,26 @@
+#pragma once
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "app/workspace.h"
+
+namespace prejoin {
+
+struct ExportRequest {
+  enum class Format { dynamodb, json, jsonl, csv, typed_csv };
+  std::string table;
+  Format format = Format::dynamodb;
+  bool gzip = false;
+  bool consistent = false;
+};
+
+// Dollars, at most, from the size that DynamoDB last reported. Reads no items.
+[[nodiscard]] double export_cost(Workspace& workspace, const ExportRequest& request, const Job& job);
+
+// Scans the table once, and returns the number of items. Calls of `write` never overlap.
+std::uint64_t run_export(Workspace& workspace, const ExportRequest& request,
+                         const std::function<void(std::string_view)>& write, const Job& job);
+
+}  // namespace prejoin

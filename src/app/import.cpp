@@ -1,0 +1,279 @@
+#include "app/import.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+#include <set>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "cost/prices.h"
+#include "cost/units.h"
+#include "store/files/file_reader.h"
+#include "value/json.h"
+
+namespace prejoin {
+namespace {
+
+constexpr std::size_t import_batch_items = 2000;
+constexpr std::size_t import_batch_bytes = 8 << 20;
+
+// Part of a table, such as one page of a scan, is as good to import as the whole.
+Scan whatever_is_there(Projection projection = {}) {
+  return {.read = {std::move(projection)}, .wanted_items = std::numeric_limits<std::uint64_t>::max()};
+}
+
+// The index that a rule's `via` or `source_via` names, keyed on that side of the join.
+void add_vouched_index(TableSchema& table, const Rule& rule, bool on_holder, const Job& job) {
+  const Entity* entity = on_holder ? rule.holder : rule.source;
+  const std::string& name = on_holder ? rule.via : rule.source_via;
+  if (name.empty() || entity == nullptr || entity->table != table.alias || table.find_index(name) != nullptr) return;
+  IndexSchema index{.name = name};
+  for (const Join& join : rule.joins) {
+    const Expr& side = on_holder ? join.holder : join.source;
+    const bool stored = side.op == Op::path && side.path.is_attribute() && (!on_holder || rule.each.empty()) &&
+                        !std::ranges::contains(entity->captures, side.path.root());
+    if (stored && index.key.sort.empty())
+      (index.key.empty() ? index.key.partition : index.key.sort).push_back({side.path.root()});
+  }
+  if (!index.key.empty()) return table.indexes.push_back(std::move(index));
+  job.progress().note(fmt::format("Rule {} does not show the key of index {}; --schema FILE would.", rule.name, name));
+}
+
+class Importer {
+ public:
+  Importer(Workspace& workspace, const ImportRequest& request, const Job& job)
+      : workspace_(&workspace), request_(&request), job_(&job) {
+    const WorkspaceOptions& options = workspace.options();
+    FileOptions files{{}, workspace.table_settings(), options.profile, options.region, options.endpoint_url};
+    if (!request.schema.empty()) {
+      files.from = {request.schema};
+      const auto described = open_files(files);
+      for (const std::string& name : described->table_names(job))
+        descriptions_.push_back(described->describe(name, job));
+      if (descriptions_.size() == 1 && files.tables.empty()) files.tables.push_back({descriptions_.front().name});
+    }
+    files.from = request.paths;
+    files_ = open_files(files);
+    catalog_ = std::make_unique<Catalog>(*files_, files.tables);
+  }
+
+  std::vector<ImportedTable> run() {
+    std::vector<ImportedTable> tables;
+    const std::vector<std::string> aliases = catalog_->aliases(*job_);
+    const Prices prices(workspace_->options().prices);
+    const Target target = workspace_->store().target();
+    double dollars = 0;
+    for (const std::string& alias : aliases) {
+      ImportedTable& imported = tables.emplace_back(destination(alias, aliases.size() == 1));
+      check_items(imported);
+      dollars += prices.dollars_at_most(target.region, imported.table.infrequent_access, 0, imported.write_units);
+    }
+    if (request_->approve && target.kind == Target::Kind::dynamodb) request_->approve(dollars);
+    for (ImportedTable& imported : tables) {
+      if (imported.created) {
+        workspace_->store().create_table(imported.table, *job_);
+        const std::string alias = imported.table.alias;
+        imported.table = workspace_->store().describe(imported.table.name, *job_);
+        imported.table.alias = alias;
+      }
+      write_items(imported);
+    }
+    job_->progress().begin("", 0);
+    return tables;
+  }
+
+ private:
+  // Reads the files with the key types of the destination, which decide whether the CSV cell 12 is text.
+  void scan(const TableSchema& table, Projection projection, const PageSink& sink) {
+    TableSchema in_files = table;
+    in_files.name = catalog_->table(table.alias, *job_).name;
+    files_->scan(in_files, whatever_is_there(std::move(projection)), sink, *job_);
+  }
+
+  ImportedTable destination(const std::string& alias, bool only_table) {
+    try {
+      return {.table = workspace_->catalog().table(alias, *job_)};
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::not_found) throw;
+    }
+    TableSchema design = catalog_->table(alias, *job_);
+    const std::string name = catalog_->deployed_name(alias);
+    for (const TableSchema& described : descriptions_) {
+      if (described.name == name || (only_table && descriptions_.size() == 1)) design = described;
+    }
+    // On demand, so that an import starts no standing charge and is not held to a trickle.
+    TableSchema table{.name = name, .alias = alias, .key = design.key, .indexes = design.indexes};
+    table.infrequent_access = design.infrequent_access;
+    table.stream_view = design.stream_view;
+    if (const std::vector<std::string>& key = request_->key; !key.empty() && key != table.key.names()) {
+      table.key = {.partition = {{key.front()}}};
+      if (key.size() > 1) table.key.sort.push_back({key[1]});
+    }
+    if (table.key.empty()) {
+      throw bad_input(fmt::format("There is no table {} yet, and the files do not say what its key is.", name),
+                      "Add --key PK,SK or --schema FILE, or give `key` in the rules. TABLE=PATH picks another table.");
+    }
+    if (const auto rules = workspace_->rules_if_any()) {
+      for (const Rule& rule : rules->rules()) {
+        for (const bool on_holder : {true, false}) add_vouched_index(table, rule, on_holder, *job_);
+      }
+    }
+    find_key_types(table);
+    return {.table = std::move(table), .created = true};
+  }
+
+  // From the first item that has each attribute.
+  void find_key_types(TableSchema& table) {
+    std::vector<KeyAttribute*> unknown;
+    std::vector<std::string> names;
+    const auto collect = [&](KeySchema& key) {
+      for (auto* attributes : {&key.partition, &key.sort}) {
+        for (KeyAttribute& attribute : *attributes) {
+          if (attribute.type != Type::absent) continue;
+          unknown.push_back(&attribute);
+          names.push_back(attribute.name);
+        }
+      }
+    };
+    collect(table.key);
+    for (IndexSchema& index : table.indexes) collect(index.key);
+    if (unknown.empty()) return;
+    scan(table, projection_of(names), [&](const Page& page) {
+      const std::scoped_lock lock(mutex_);
+      for (const ItemView item : page.items) {
+        std::erase_if(unknown, [&](KeyAttribute* attribute) {
+          const ValueView value = item[attribute->name];
+          if (value) attribute->type = value.is(Type::number) || value.is(Type::binary) ? value.type() : Type::string;
+          return bool(value);
+        });
+      }
+      return !unknown.empty();
+    });
+    for (KeyAttribute* attribute : unknown) attribute->type = Type::string;
+  }
+
+  static Error refused_item(const TableSchema& table, ItemView item, const std::string& reason) {
+    const Key key = table.key.key_of(item);
+    return bad_input(fmt::format("Table {} cannot take the item {:.200}: {}.", table.name,
+                                 key ? key_text(key) : plain_json(item), reason),
+                     "Correct the item or the key, and import again.");
+  }
+
+  void check_items(ImportedTable& imported) {
+    const TableSchema& table = imported.table;
+    job_->progress().begin("Checking " + table.alias, catalog_->table(table.alias, *job_).item_count);
+    std::vector<std::size_t> key_hashes;
+    scan(table, {}, [&](const Page& page) {
+      std::vector<std::size_t> hashes;
+      double units = 0;
+      for (const ItemView item : page.items) {
+        if (const std::string reason = table.refusal(item); !reason.empty()) throw refused_item(table, item, reason);
+        const WriteUnits cost = write_units(table, {}, item);
+        units += cost.table + cost.index;
+        hashes.push_back(std::hash<Key>{}(table.key.key_of(item)));
+      }
+      job_->progress().advance(page.items.size());
+      const std::scoped_lock lock(mutex_);
+      key_hashes.append_range(hashes);
+      imported.write_units += units;
+      return true;
+    });
+    imported.items = key_hashes.size();
+    std::ranges::sort(key_hashes);
+    std::set<std::size_t> repeated;
+    for (std::size_t at = 1; at < key_hashes.size(); ++at) {
+      if (key_hashes[at] == key_hashes[at - 1]) repeated.insert(key_hashes[at]);
+    }
+    if (!repeated.empty()) refuse_repeated_keys(table, repeated);
+  }
+
+  // Only one of two items with the same key could be stored, and chance would pick it.
+  void refuse_repeated_keys(const TableSchema& table, const std::set<std::size_t>& hashes) {
+    std::set<Key> seen;
+    scan(table, projection_of(table.key.names()), [&](const Page& page) {
+      const std::scoped_lock lock(mutex_);
+      for (const ItemView item : page.items) {
+        const Key key = table.key.key_of(item);
+        if (!hashes.contains(std::hash<Key>{}(key)) || seen.insert(key).second) continue;
+        throw bad_input(fmt::format("The files give table {} two items with the key {}.", table.name, key_text(key)),
+                        "Remove one, or name the whole key, as in --key PK,SK. Nothing was written.");
+      }
+      return true;
+    });
+  }
+
+  void write_items(ImportedTable& imported) {
+    const TableSchema& table = imported.table;
+    job_->progress().begin("Importing " + table.alias, imported.items);
+    const Expr condition = request_->overwrite ? Expr() : Expr::holds(Path::attribute(table.key.names().front()), {});
+    struct Batch {
+      std::vector<Write> writes;
+      std::size_t bytes = 0;
+    };
+    std::vector<Batch> batches(worker_count());
+    scan(table, {}, [&](const Page& page) {
+      Batch& batch = batches[page.worker];
+      for (const ItemView item : page.items) {
+        batch.bytes += item.bytes().size();
+        batch.writes.push_back({.kind = Write::Kind::put,
+                                .key = table.key.key_of(item),
+                                .condition = condition,
+                                .item = Item(item),
+                                .estimated_units = write_units(table, {}, item).table});
+      }
+      if (batch.writes.size() >= import_batch_items || batch.bytes >= import_batch_bytes) {
+        send(imported, std::exchange(batch, {}).writes);
+      }
+      return true;
+    });
+    for (const Batch& batch : batches) send(imported, batch.writes);
+  }
+
+  void send(ImportedTable& imported, const std::vector<Write>& writes) {
+    if (writes.empty()) return;
+    const std::vector<WriteResult> results = workspace_->store().write(imported.table, writes, *job_);
+    job_->check_stop();
+    job_->progress().advance(writes.size());
+    const std::scoped_lock lock(mutex_);
+    for (std::size_t at = 0; at < writes.size(); ++at) {
+      const WriteResult& result = results[at];
+      if (result.status == WriteResult::Status::refused)
+        throw refused_item(imported.table, writes[at].item, result.reason);
+      const bool same = result.current == writes[at].item;
+      const bool written = result.status == WriteResult::Status::written || (same && result.maybe_landed);
+      ++(written ? imported.written : same ? imported.identical : imported.kept);
+    }
+  }
+
+  Workspace* workspace_;
+  const ImportRequest* request_;
+  const Job* job_;
+  std::vector<TableSchema> descriptions_;
+  std::unique_ptr<Reader> files_;
+  std::unique_ptr<Catalog> catalog_;  // of the files
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+std::vector<ImportedTable> run_import(Workspace& workspace, const ImportRequest& request, const Job& job) {
+  if (!workspace.options().from.empty()) {
+    throw bad_input("import takes its files as arguments, not with --from.", "Run: prejoin import [TABLE=]PATH ...");
+  }
+  if (request.key.size() > 2 || std::ranges::contains(request.key, "")) {
+    throw bad_input("--key takes a partition key and at most one sort key.", "Write it as --key PK,SK.");
+  }
+  return Importer(workspace, request, job).run();
+}
+
+void write_imported(JsonWriter& json, const ImportedTable& imported) {
+  json.begin_object().field("table", imported.table.name).field("created", imported.created);
+  json.field("items", imported.items).field("written", imported.written).field("identical", imported.identical);
+  json.field("kept", imported.kept).end_object();
+}
+
+}  // namespace prejoin

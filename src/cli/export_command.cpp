@@ -1,0 +1,76 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <map>
+
+#include "app/export.h"
+#include "base/output_file.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+namespace prejoin::cli {
+namespace {
+
+struct ExportFlags {
+  ExportRequest request;
+  std::string format;
+  std::string output;
+};
+
+ExportRequest::Format export_format(const ExportFlags& flags) {
+  using enum ExportRequest::Format;
+  const std::map<std::string, ExportRequest::Format> named{
+      {"dynamodb", dynamodb}, {"json", json}, {"jsonl", jsonl}, {"csv", csv}, {"typed-csv", typed_csv}};
+  if (!flags.format.empty()) return named.at(flags.format);
+  return flags.output.ends_with(".csv") || flags.output.ends_with(".csv.gz") ? csv : dynamodb;
+}
+
+Exit run_export_command(ExportFlags& flags, const Invocation& invocation) {
+  ExportRequest& request = flags.request;
+  request.format = export_format(flags);
+  request.gzip = flags.output.ends_with(".gz");
+  std::error_code missing;
+  if (std::filesystem::equivalent(flags.output, invocation.workspace.local, missing)) {
+    throw bad_input(fmt::format("{} is the store that is being exported.", flags.output), "Give -o another file.");
+  }
+  Workspace workspace(invocation.workspace);
+  confirm_cost(invocation, "This export", export_cost(workspace, request, invocation.job));
+  if (flags.output.empty() || flags.output == "-") {
+    run_export(workspace, request, print, invocation.job);
+    return Exit::done;
+  }
+  OutputFile file(flags.output);
+  const auto items = run_export(workspace, request, [&](std::string_view text) { file.write(text); }, invocation.job);
+  file.finish();
+  log_line(fmt::format("Wrote {} to {}.", count_of(items, "item"), printable(flags.output)));
+  return Exit::done;
+}
+
+Command export_command() {
+  auto flags = std::make_shared<ExportFlags>();
+  return {
+      .name = "export",
+      .summary = "Write a table's items as JSON or CSV",
+      .details =
+          "The default, DynamoDB JSON lines, loses nothing: `prejoin import` and DynamoDB's Import from S3 both take "
+          "it. json and jsonl are plain JSON; typed-csv has headings such as \"likes (N)\". With --from, this converts "
+          "one format into another.",
+      .examples = {"prejoin export blog -o blog.jsonl.gz", "prejoin export blog --local blog.db --format csv",
+                   "prejoin export blog --from blog=s3://bucket/exports --format jsonl"},
+      .options = {{"name", "The table", &flags->request.table, "TABLE", {}, true},
+                  {"-o,--output", "Write to a file, compressed if its name ends in .gz", &flags->output, "FILE"},
+                  {"--format",
+                   "The default is dynamodb, or csv for -o NAME.csv",
+                   &flags->format,
+                   "FORMAT",
+                   {"dynamodb", "json", "jsonl", "csv", "typed-csv"}},
+                  {"--consistent", "Use consistent reads, at twice the price", &flags->request.consistent}},
+      .run = [flags](Invocation& invocation) { return run_export_command(*flags, invocation); },
+  };
+}
+
+const Registration export_registration(export_command);
+
+}  // namespace
+}  // namespace prejoin::cli

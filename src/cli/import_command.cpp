@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "app/import.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+namespace prejoin::cli {
+namespace {
+
+struct ImportFlags {
+  ImportRequest request;
+  std::string key;
+};
+
+void print_imported(const ImportedTable& imported) {
+  const std::string name = styled(imported.table.name, Style::bold);
+  if (imported.created) {
+    std::string line = fmt::format("key {}", fmt::join(imported.table.key.names(), ", "));
+    for (const IndexSchema& index : imported.table.indexes) line += "; index " + index.name;
+    print_line(fmt::format("{}: created ({})", name, printable(line)));
+  }
+  std::string line = fmt::format("{}: {} written", name, count_of(imported.written, "item"));
+  if (imported.identical > 0) line += fmt::format(", {} already there", with_commas(imported.identical));
+  if (imported.kept > 0) {
+    line += styled(fmt::format(", {} already there with other values and kept (--overwrite replaces them)",
+                               with_commas(imported.kept)),
+                   Style::yellow);
+  }
+  print_line(line);
+}
+
+Exit run_import_command(ImportFlags& flags, Invocation& invocation) {
+  ImportRequest& request = flags.request;
+  for (std::size_t start = 0; !flags.key.empty() && start <= flags.key.size(); start += request.key.back().size() + 1) {
+    request.key.push_back(flags.key.substr(start, flags.key.find(',', start) - start));
+  }
+  request.approve = [&](double dollars) { confirm_cost(invocation, "This import", dollars); };
+  invocation.workspace.create_local = true;
+  Workspace workspace(invocation.workspace);
+  const std::vector<ImportedTable> tables = run_import(workspace, request, invocation.job);
+
+  if (invocation.format == Format::table) {
+    std::ranges::for_each(tables, print_imported);
+  } else {
+    std::string text;
+    JsonWriter json(text);
+    json.begin_object().key("tables").begin_array();
+    for (const ImportedTable& imported : tables) write_imported(json, imported);
+    json.end_array().end_object();
+    print_line(indent_json(text));
+  }
+  return std::ranges::any_of(tables, &ImportedTable::kept) ? Exit::work_left : Exit::done;
+}
+
+Command import_command() {
+  auto flags = std::make_shared<ImportFlags>();
+  return {
+      .name = "import",
+      .summary = "Copy items from files into DynamoDB or a local store",
+      .details =
+          "Takes every format that --from takes, and checks every item before it writes any. A missing table is "
+          "created, on demand, from a model, a description or the rules. An item that is already there is kept; if it "
+          "differs from the file's, the exit status is 2.",
+      .examples = {"prejoin import model.json --local try.db", "prejoin import blog=posts.csv --key PK,SK",
+                   "prejoin import export/ --schema describe-table.json"},
+      .options = {{"paths",
+                   "Files, folders, s3:// exports, or - for standard input",
+                   &flags->request.paths,
+                   "[TABLE=]PATH",
+                   {},
+                   true},
+                  {"--key", "The key of a table that must be created", &flags->key, "PK[,SK]"},
+                  {"--schema", "Its key and indexes: describe-table output or a model", &flags->request.schema, "FILE"},
+                  {"--overwrite", "Replace items that are already there", &flags->request.overwrite}},
+      .formats = {Format::table, Format::json},
+      .run = [flags](Invocation& invocation) { return run_import_command(*flags, invocation); },
+  };
+}
+
+const Registration import_registration(import_command);
+
+}  // namespace
+}  // namespace prejoin::cli
