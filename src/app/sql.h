@@ -15,9 +15,8 @@
 namespace prejoin {
 
 struct SqlOptions {
-  bool local_files =
-      true;              // false: read_csv, glob and the like are refused. COPY, SET and ATTACH always are
-  bool pushdown = true;  // false: scan every table whole
+  bool local_files = true;  // false: read_csv, glob and the like are refused. COPY, SET and ATTACH always are
+  bool pushdown = true;     // false: scan every table whole
   bool consistent = false;  // strongly consistent reads, and so no global index unless the query names it
   // Asked before a read estimated above --max-cost; it throws to refuse. With none, such a query is refused.
   std::function<void(std::string_view what, double dollars)> confirm_cost{};

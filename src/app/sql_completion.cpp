@@ -38,7 +38,8 @@ bool precedes_table(const sql::Token& token) {
 // Whether the statement names the source and, unless `alias` is empty, calls it that.
 bool statement_uses(const std::vector<sql::Token>& tokens, const SqlSource& source, const std::string& alias) {
   for (std::size_t at = 1; at < tokens.size(); ++at) {
-    const bool in_place = source.kind == "index" ? tokens[at - 1].is(".") : precedes_table(tokens[at - 1]) || tokens[at - 1].is(",");
+    const bool in_place =
+        source.kind == "index" ? tokens[at - 1].is(".") : precedes_table(tokens[at - 1]) || tokens[at - 1].is(",");
     if (!in_place || sql::folded(tokens[at].name()) != sql::folded(source.name)) continue;
     const std::size_t next = at + (at + 1 < tokens.size() && tokens[at + 1].is("AS") ? 2 : 1);
     if (alias.empty() || alias == sql::folded(source.name)) return true;

@@ -18,7 +18,8 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   } else {
     if (exists) path_ = std::filesystem::canonical(path_);  // a link goes on pointing at it
     draft_ = path_ + "." + std::to_string(::getpid()) + ".partial";
-    file_ = Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? existing.st_mode : 0666));
+    file_ =
+        Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? existing.st_mode : 0666));
   }
   if (file_.get() < 0) throw file_error("write", path_);
 }

@@ -42,7 +42,8 @@ Command sql_command() {
       .summary = "Query tables, indexes, entities and files in SQL, with joins",
       .details =
           "Runs DuckDB's SELECT, reading by key where the query allows. EXPLAIN shows the reads and their cost without "
-          "making them. UPDATE, INSERT and DELETE only stage a plan. With no query, it opens a shell or reads statements "
+          "making them. UPDATE, INSERT and DELETE only stage a plan. With no query, it opens a shell or reads "
+          "statements "
           "from standard input.",
       .examples = {"prejoin sql", R"(prejoin sql "SELECT * FROM blog WHERE PK = 'USER#12'")",
                    R"(prejoin sql "SELECT rule, kind, count(*) FROM drift GROUP BY ALL")",

@@ -94,7 +94,8 @@ std::string sql_footer(const SqlAnswer& answer, const std::string& output) {
     items += step.items;
   }
   if (answer.explained) {
-    const bool complete = std::ranges::all_of(answer.reads, [](const auto& step) { return step.estimated_units.has_value(); });
+    const bool complete =
+        std::ranges::all_of(answer.reads, [](const auto& step) { return step.estimated_units.has_value(); });
     return fmt::format("No item was read. The estimate is {}{}.", amount_of(estimate, "read unit"),
                        complete ? "" : ", and a Scan of a table that reports no size");
   }
@@ -106,7 +107,8 @@ std::string sql_footer(const SqlAnswer& answer, const std::string& output) {
     if (!std::ranges::contains(routes, step.route)) routes.push_back(step.route);
   }
   footer += printable(fmt::format(" Read {} by {}", count_of(items, "item"), fmt::join(routes, ", ")));
-  return footer + (answer.consumed.read_units > 0 ? ": " + amount_of(answer.consumed.read_units, "read unit") + "." : ".");
+  return footer +
+         (answer.consumed.read_units > 0 ? ": " + amount_of(answer.consumed.read_units, "read unit") + "." : ".");
 }
 
 void run_sql_query(const SqlRunner& runner, std::string_view query, Job& job) {

@@ -61,7 +61,8 @@ std::string on_one_line(std::string_view text) {
 class SqlShell {
  public:
   explicit SqlShell(SqlRunner runner)
-      : runner_(std::move(runner)), completer_(runner_.workspace),
+      : runner_(std::move(runner)),
+        completer_(runner_.workspace),
         editor_("sql_history", [this](std::string_view line, std::size_t cursor) { return choices(line, cursor); }) {}
 
   void run() {
@@ -83,8 +84,9 @@ class SqlShell {
     pending_ += line;
     const std::vector<sql::Token> tokens = sql::tokenize(pending_);
     const bool is_word = tokens.size() == 1 || (tokens.size() == 2 && tokens.back().is(";"));
-    const bool is_command = !tokens.empty() && (tokens.front().is(".") ||
-                                                (is_word && (tokens[0].is("exit") || tokens[0].is("quit") || tokens[0].is("help"))));
+    const bool is_command =
+        !tokens.empty() &&
+        (tokens.front().is(".") || (is_word && (tokens[0].is("exit") || tokens[0].is("quit") || tokens[0].is("help"))));
     if (!tokens.empty() && !is_command && !tokens.back().is(";")) return;
     if (!tokens.empty()) {
       editor_.remember(on_one_line(pending_));
@@ -102,9 +104,10 @@ class SqlShell {
     if (words.size() > 1 && words.front().is(".")) words = words.subspan(1);
     if (words.size() > 1 && words.back().is(";")) words = words.first(words.size() - 1);
     const sql::Token& name = words.front();
-    const std::string argument = words.size() == 1   ? ""
-                                 : words.size() == 2 ? words[1].name()
-                                                     : pending_.substr(words[1].begin, words.back().end() - words[1].begin);
+    const std::string argument = words.size() == 1 ? ""
+                                 : words.size() == 2
+                                     ? words[1].name()
+                                     : pending_.substr(words[1].begin, words.back().end() - words[1].begin);
     if (name.is("quit") || name.is("exit")) {
       leaving_ = true;
     } else if (name.is("help")) {
@@ -130,7 +133,8 @@ class SqlShell {
   LineEditor::Choices choices(std::string_view line, std::size_t cursor) {
     LineEditor::Choices found;
     as_shell_job([&](Job& job) {
-      SqlCompleter::Completion completion = completer_.complete(pending_ + std::string(line), pending_.size() + cursor, job);
+      SqlCompleter::Completion completion =
+          completer_.complete(pending_ + std::string(line), pending_.size() + cursor, job);
       const std::size_t replaced = pending_.size() + cursor - completion.begin;
       if (replaced <= cursor) found = {replaced, std::move(completion.choices)};
     });

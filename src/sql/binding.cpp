@@ -25,6 +25,8 @@ std::string other_spelling(const std::string& name, const std::vector<std::strin
   return other == names.end() || std::ranges::contains(names, name) ? "" : *other;
 }
 
+std::string name_mark(std::size_t number) { return fmt::format("␟{}␟", number); }
+
 bool may_be_alias(const Outline& outline, const Mention& mention) {
   const std::string name = folded(mention.column);
   return !mention.reference && (outline.defined_names.contains(name) || outline.table_aliases.contains(name));
@@ -45,13 +47,24 @@ std::vector<std::string> names_in_message(std::string_view message) {
 
 }  // namespace
 
-void check_key_spellings(const Outline& outline) {
+void check_key_slips(const Outline& outline, const std::vector<Token>& tokens) {
   for (const Mention& mention : outline.mentions) {
     const QueryScope& scope = outline.scopes[mention.scope];
-    const bool certain = !mention.qualified && scope.references.size() == 1 && scope.only_references() &&
-                         !scope.sees_outer_tables;
-    if (mention.quoted || may_be_alias(outline, mention) || (!mention.reference && !certain)) continue;
+    const bool certain =
+        !mention.qualified && scope.references.size() == 1 && scope.only_references() && !scope.sees_outer_tables;
+    if (may_be_alias(outline, mention) || (!mention.reference && !certain)) continue;
     const Source& source = outline.references[mention.reference ? *mention.reference : scope.references.front()].source;
+    if (mention.quoted) {
+      const std::size_t at = token_at(tokens, mention.position);
+      if (certain && tokens[at - 1].is("=") && source.key_type(tokens[at - 2].name()) != Type::absent &&
+          source.key_type(mention.column) == Type::absent) {
+        throw QueryError(bad_input(fmt::format("In SQL, {} is the name of an attribute.", quoted_name(mention.column)),
+                                   fmt::format("For text, write {}. For the attribute, put the table's name before it.",
+                                               quoted_text(mention.column))),
+                         mention.position);
+      }
+      continue;
+    }
     std::vector<std::string> keys;
     keys.reserve(source.fixed_columns.size());
     for (const KeyAttribute& key : source.fixed_columns) keys.push_back(key.name);
@@ -86,7 +99,8 @@ std::vector<std::size_t> Binding::candidates(const Mention& mention) const {
     through_subquery |= outline_->scopes[at].has_subquery;
   }
   for (std::size_t index = 0; through_subquery && index < outline_->references.size(); ++index) {
-    if (!outline_->references[index].selection.attributes && !std::ranges::contains(found, index)) found.push_back(index);
+    if (!outline_->references[index].selection.attributes && !std::ranges::contains(found, index))
+      found.push_back(index);
   }
   return found;
 }
@@ -128,7 +142,8 @@ bool Binding::supply_missing(const Failure& failure) {
   if (message.starts_with("Could not find key")) return uses_.fields.insert(names.front()).second;
   if (message.starts_with("Cannot extract field")) return !std::exchange(uses_.subscripts_nothing, true);
 
-  constexpr std::string_view signs[] = {"not found", "does not have a column", "does not exist", "before it is defined"};
+  constexpr std::string_view signs[] = {"not found", "does not have a column", "does not exist",
+                                        "before it is defined"};
   if (std::ranges::none_of(signs, [&](std::string_view sign) { return message.contains(sign); })) return false;
   const std::optional<std::size_t> position =
       failure.position().transform([&](std::size_t at) { return rewrite_.original_position(at); });
@@ -149,12 +164,14 @@ std::vector<std::string> Binding::notes() const {
     }
     if (!relation(given).never_saw(mention->column) || std::ranges::contains(names, mention->column)) continue;
     const std::string attribute = other_spelling(mention->column, names);
-    if (!attribute.empty() && !mention->quoted && !std::ranges::contains(outline_->mentions, attribute, &Mention::column)) {
+    if (!attribute.empty() && !mention->quoted &&
+        !std::ranges::contains(outline_->mentions, attribute, &Mention::column)) {
       throw wrong_case(*mention, attribute);
     }
     const std::string nearest = nearest_name(mention->column, names);
     std::string note = fmt::format("None of the rows read has the attribute `{}`, so it is NULL.", mention->column);
     if (!nearest.empty()) note += fmt::format(" The nearest name is `{}`.", nearest);
+    if (mention->quoted && !mention->qualified) note += " Text goes in single quotes.";
     if (!std::ranges::contains(notes, note)) notes.push_back(std::move(note));
   }
   for (const std::string& field : uses_.fields) {
@@ -173,7 +190,7 @@ void Binding::choose_names() {
     for (const std::string& spelling : all) {
       // The last is the nearest to lower case, and so the likeliest to be a keyword as well.
       if (spelling == *all.rbegin() && !name.empty() && !name.contains('\0')) continue;
-      renamed_[spelling] = fmt::format("{}␟{}␟", spelling.substr(0, spelling.find('\0')), renamed_.size());
+      renamed_[spelling] = spelling.substr(0, spelling.find('\0')) + name_mark(renamed_.size());
     }
   }
 }
@@ -225,8 +242,10 @@ void Binding::rewrite_names() {
 
 bool Binding::is_json(const Mention& mention) const {
   const std::vector<std::size_t> references = candidates(mention);
-  const auto owner = std::ranges::find_if(references, [&](std::size_t index) { return relation(index).has(mention.column); });
-  return owner != references.end() && relation(*owner).column_type(mention.column, uses_).kind == ColumnType::Kind::json;
+  const auto owner =
+      std::ranges::find_if(references, [&](std::size_t index) { return relation(index).has(mention.column); });
+  return owner != references.end() &&
+         relation(*owner).column_type(mention.column, uses_).kind == ColumnType::Kind::json;
 }
 
 // An attribute of mixed types equals a literal where it has that type and value. DuckDB would cast, and fail.
@@ -239,6 +258,12 @@ void Binding::rewrite_literals() {
       rewrite_.replace(position, tokens_->at(last).end(), quoted_text(plain_json(literal)));
     }
   }
+}
+
+std::vector<std::string> Binding::marks() const {
+  std::vector<std::string> marks(renamed_.size());
+  for (std::size_t number = 0; number < marks.size(); ++number) marks[number] = name_mark(number);
+  return marks;
 }
 
 std::string Binding::restored(std::string text) const {

@@ -8,8 +8,8 @@
 
 namespace prejoin::sql {
 
-// Refuses `pk` for the key PK, before a whole table is scanned for it.
-void check_key_spellings(const Outline& outline);
+// Refuses `pk` for the key PK, and PK = "text", before a whole table is scanned for them.
+void check_key_slips(const Outline& outline, const std::vector<Token>& tokens);
 
 // Fits a query to the rows that were read. SQL wants a fixed set of columns whose names ignore letter case; items have
 // whatever attributes they like, and DynamoDB tells `name` from `Name`.
@@ -25,6 +25,8 @@ class Binding {
   // What the user should know of the names that no item has. Throws QueryError where letter case is why.
   [[nodiscard]] std::vector<std::string> notes() const;
 
+  // What has been added to the names of attributes that SQL would take for others.
+  [[nodiscard]] std::vector<std::string> marks() const;
   // A name or a message from DuckDB, in the query's own words.
   [[nodiscard]] std::string restored(std::string text) const;
   // `prefix_length` bytes stood before sql() in the statement that failed.
@@ -47,7 +49,7 @@ class Binding {
   const Outline* outline_;
   Reads* reads_;
   Uses uses_;
-  std::map<std::string, std::string> renamed_;  // attributes that SQL would take for another
+  std::map<std::string, std::string> renamed_;                    // attributes that SQL would take for another
   std::vector<std::pair<const Mention*, std::size_t>> supplied_;  // with the reference that was given the column
   Rewrite rewrite_;
 };

@@ -64,6 +64,9 @@ struct Failure::Report {
     if (type == "Permission") {
       return {ErrorCode::refused, "This SQL may not touch local files.", "Run the query with `prejoin sql`."};
     }
+    if (message.contains("unnamed struct")) {
+      return bad_input("A result cannot hold a struct with unnamed fields.", "Name them, as in {'a': 1, 'b': 2}.");
+    }
     return bad_input(message, "Correct the query. Its dialect is DuckDB's.");
   }
 };

@@ -21,10 +21,11 @@ bool is_any_of(const Token& token, std::initializer_list<std::string_view> words
 }
 
 QueryError only_reads(const Token& token) {
-  return {Error(ErrorCode::refused, fmt::format("This is no query: it begins with `{}`.", token.spelling.substr(0, 40)),
-                "Write SELECT, EXPLAIN, DESCRIBE, SUMMARIZE or SHOW TABLES to read, or stage an edit with UPDATE, INSERT "
-                "or DELETE. To save a result, use --output."),
-          token.begin};
+  return {
+      Error(ErrorCode::refused, fmt::format("This is no query: it begins with `{}`.", token.spelling.substr(0, 40)),
+            "Write SELECT, EXPLAIN, DESCRIBE, SUMMARIZE or SHOW TABLES to read, or stage an edit with UPDATE, INSERT "
+            "or DELETE. To save a result, use --output."),
+      token.begin};
 }
 
 // One statement, with spaces for all that comes before the query, so that places are those of the user's text.
@@ -42,7 +43,8 @@ struct QueryText {
     if (statements.empty()) throw bad_input("There is no query.", "SHOW TABLES lists what you can select from.");
     const auto offset_of = [&](std::string_view part) { return static_cast<std::size_t>(part.data() - text.data()); };
     if (statements.size() > 1) {
-      throw QueryError(bad_input("There is more than one statement.", "Run them one at a time."), offset_of(statements[1]));
+      throw QueryError(bad_input("There is more than one statement.", "Run them one at a time."),
+                       offset_of(statements[1]));
     }
     const std::vector<Token> tokens = tokenize(text.substr(0, offset_of(statements[0]) + statements[0].size()));
     std::size_t first = token_at(tokens, offset_of(statements[0]));
@@ -57,7 +59,12 @@ struct QueryText {
                                    "PIVOT_LONGER", "DESCRIBE", "DESC", "SUMMARIZE", "SHOW"})) {
       throw only_reads(tokens[first]);
     }
-    query.assign(tokens[first].begin, ' ').append(text.substr(tokens[first].begin, tokens.back().end() - tokens[first].begin));
+    query.assign(tokens[first].begin, ' ')
+        .append(text.substr(tokens[first].begin, tokens.back().end() - tokens[first].begin));
+    // DuckDB counts a leading zero as a digit, and so would take a fraction of 38 digits for a double.
+    for (const Token& token : tokens) {
+      if (token.spelling.starts_with("0.") && token.spelling.size() == 40) query[token.begin] = ' ';
+    }
   }
 };
 
@@ -67,19 +74,26 @@ std::size_t byte_of_character(std::string_view text, std::size_t characters) {
   return static_cast<std::size_t>(found - text.begin());
 }
 
+// The parse tree is read as a DynamoDB value, which cannot hold 1e300. No read depends on an inexact literal.
+std::string without_doubles(std::string tree) {
+  constexpr std::string_view before = R"({"id":"DOUBLE"},"is_null":false,"value":)";
+  for (std::size_t at = tree.find(before); at != std::string::npos; at = tree.find(before, at)) {
+    at += before.size();
+    std::fill(&tree[at], &tree[tree.find('}', at)], ' ');
+    tree[at] = '0';
+  }
+  return tree;
+}
+
 Outline outline_query(const Database& database, const std::string& query, const std::vector<Token>& tokens,
                       const Sources& sources) {
   std::string json;
   database.main()
       .ask("SELECT json_serialize_sql(" + quoted_text(query) + ", skip_null := true, skip_empty := true)")
       .each_row([&](std::span<const Cell> row) { json = row[0].value_or(""); });
-  Value tree;
-  try {
-    tree = parse_plain_json(json, max_tree_depth);
-  } catch (const Error&) {
-    return outline_of_unparsed(tokens, sources);  // it has a literal such as 1e300, which DynamoDB could not hold
-  }
-  if (!tree["error"].is_true() && tree["statements"].count() == 1) return outline_of(tree["statements"].at(0), tokens, sources);
+  const Value tree = parse_plain_json(without_doubles(json), max_tree_depth);
+  if (!tree["error"].is_true() && tree["statements"].count() == 1)
+    return outline_of(tree["statements"].at(0), tokens, sources);
   if (tree["error_type"].text() == "parser") {
     const Error error = bad_input(fmt::format("The query cannot be read: {}.", tree["error_message"].text()),
                                   "Correct it. A name that is a keyword, or that holds - or #, goes in double quotes.");
@@ -96,7 +110,7 @@ std::shared_ptr<const Result> result_of(std::unique_ptr<Database> database, std:
                                         const std::vector<std::string>& rows) {
   database->main().ask(fmt::format("CREATE TABLE result ({})", columns));
   if (!rows.empty()) database->main().ask(fmt::format("INSERT INTO result VALUES ({})", fmt::join(rows, "), (")));
-  return std::make_shared<Result>(std::move(database), std::vector<std::string>{});
+  return std::make_shared<Result>(std::move(database));
 }
 
 std::shared_ptr<const Result> result_of_reads(std::unique_ptr<Database> database, const std::vector<ReadStep>& reads,
@@ -104,10 +118,11 @@ std::shared_ptr<const Result> result_of_reads(std::unique_ptr<Database> database
   std::vector<std::string> rows;
   rows.reserve(reads.size());
   for (const ReadStep& step : reads) {
-    rows.push_back(fmt::format(
-        "{}, {}, {}, {}, {}{}", quoted_text(step.source), quoted_text(step.route), quoted_text(step.detail),
-        quoted_text(step.attributes ? fmt::format("{}", fmt::join(*step.attributes, ", ")) : "all"),
-        step.estimated_units ? fmt::format("{}", *step.estimated_units) : "NULL", done ? fmt::format(", {}", step.items) : ""));
+    rows.push_back(
+        fmt::format("{}, {}, {}, {}, {}{}", quoted_text(step.source), quoted_text(step.route), quoted_text(step.detail),
+                    quoted_text(step.attributes ? fmt::format("{}", fmt::join(*step.attributes, ", ")) : "all"),
+                    step.estimated_units ? fmt::format("{}", *step.estimated_units) : "NULL",
+                    done ? fmt::format(", {}", step.items) : ""));
   }
   const std::string columns = "source TEXT, route TEXT, detail TEXT, attributes TEXT, estimated_read_units DOUBLE";
   return result_of(std::move(database), done ? columns + ", items_read BIGINT" : columns, rows);
@@ -173,7 +188,7 @@ QueryOutcome run_query(std::string_view text, const Sources& sources, const Quer
   }
 
   Outline outline = outline_query(*database, statement.query, tokens, sources);
-  check_key_spellings(outline);
+  check_key_slips(outline, tokens);
   BlockStore store(options.memory_bytes / 4);
   Reads reads(outline, sources, *database, store,
               {.memory_bytes = options.memory_bytes / 2,
@@ -197,7 +212,7 @@ QueryOutcome run_query(std::string_view text, const Sources& sources, const Quer
     database->main().ask("DROP TABLE result");
     outcome.result = result_of_reads(std::move(database), outcome.reads, true);
   } else {
-    outcome.result = std::make_shared<Result>(std::move(database), std::move(names));
+    outcome.result = std::make_shared<Result>(std::move(database), std::move(names), binding.marks());
   }
   return outcome;
 }

@@ -89,7 +89,8 @@ class Narrowing {
 
   static std::optional<std::uint64_t> count_in(ValueView node) {
     const Value count = literal_of(node);
-    if (!count->is(Type::number) || count->text().size() > 15 || count->text().find_first_of("-.") != std::string::npos) {
+    if (!count->is(Type::number) || count->text().size() > 15 ||
+        count->text().find_first_of("-.") != std::string::npos) {
       return std::nullopt;
     }
     return static_cast<std::uint64_t>(count->to_double());
@@ -228,7 +229,8 @@ class Narrowing {
       return std::nullopt;
     }
     for (std::size_t index = 0; index < outline_->references.size(); ++index) {
-      if (reference(index).begin == *position) return link_to(select["select_list"].at(0), reference(index).scope, {index});
+      if (reference(index).begin == *position)
+        return link_to(select["select_list"].at(0), reference(index).scope, {index});
     }
     return std::nullopt;
   }

@@ -148,12 +148,13 @@ class Outliner {
       return {};
     }
     try {
-      outline_.references.push_back({.source = schema.empty() ? sources_->named(name, "") : sources_->named(schema, name),
-                                     .alias = alias,
-                                     .aliased = static_cast<bool>(node["alias"]),
-                                     .begin = token.begin,
-                                     .end = tokens_->at(first + (schema.empty() ? 0 : 2)).end(),
-                                     .scope = index});
+      outline_.references.push_back(
+          {.source = schema.empty() ? sources_->named(name, "") : sources_->named(schema, name),
+           .alias = alias,
+           .aliased = static_cast<bool>(node["alias"]),
+           .begin = token.begin,
+           .end = tokens_->at(first + (schema.empty() ? 0 : 2)).end(),
+           .scope = index});
     } catch (const Error& error) {
       if (error.code() == ErrorCode::not_found) throw QueryError(error, token.begin);
       throw;
@@ -217,7 +218,8 @@ class Outliner {
     if (name_parts(operands.front()).size() != (mention.qualified ? 2U : 1U)) return;
     for (const ValueView operand : operands.subspan(1)) {
       const std::optional<std::size_t> position = position_of(operand["child"] ? operand["child"] : operand);
-      if (Value literal = literal_of(operand); literal && position) mention.equals.emplace_back(*position, std::move(literal));
+      if (Value literal = literal_of(operand); literal && position)
+        mention.equals.emplace_back(*position, std::move(literal));
     }
   }
 
@@ -266,7 +268,8 @@ class Outliner {
     }
     for (const ValueView excluded : node["exclude_list"].elements()) {
       const std::size_t position = position_of(node).value_or(0);
-      if (excluded.is(Type::string)) add_mention(std::string(excluded.text()), index, position, position).reference = resolved.reference;
+      if (excluded.is(Type::string))
+        add_mention(std::string(excluded.text()), index, position, position).reference = resolved.reference;
     }
     if (has_class(node, "POSITIONAL_REFERENCE")) keep_whole(scope(index).references);
   }
@@ -287,7 +290,8 @@ class Outliner {
     bool whole = whole_.contains(index);
     std::vector<std::string> names;
     for (const Mention& mention : outline_.mentions) {
-      if (!outline_.within(mention.scope, reference.scope) || (mention.qualified && mention.reference != index)) continue;
+      if (!outline_.within(mention.scope, reference.scope) || (mention.qualified && mention.reference != index))
+        continue;
       // A table's name alone stands for its whole row.
       whole |= !mention.qualified && folded(mention.column) == folded(reference.alias);
       if (mention.column == raw_item_column) {
@@ -309,9 +313,7 @@ class Outliner {
 
 }  // namespace
 
-std::string Reference::text() const {
-  return aliased ? source.text() + " AS " + alias : source.text();
-}
+std::string Reference::text() const { return aliased ? source.text() + " AS " + alias : source.text(); }
 
 bool Outline::within(std::size_t inner, std::size_t outer) const {
   while (inner > outer) inner = scopes[inner].parent;

@@ -36,8 +36,8 @@ struct Reference {
   std::size_t begin = 0;  // its name in the text
   std::size_t end = 0;
   std::size_t scope = 0;
-  bool hidden = false;      // on the right of a semi or anti join, so seen by its condition alone
-  bool narrowable = true;   // not sampled, or joined by position or nearness, or with its columns renamed
+  bool hidden = false;         // on the right of a semi or anti join, so seen by its condition alone
+  bool narrowable = true;      // not sampled, or joined by position or nearness, or with its columns renamed
   bool looks_outward = false;  // a name that it lacks could be a column of an enclosing query
 
   Selection selection{};

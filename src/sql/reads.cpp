@@ -42,7 +42,8 @@ std::optional<std::vector<Value>> key_values(Answer& answer, const std::string& 
   const LogicalType type = answer.type(0);
   const duckdb_type id = duck().get_type_id(type.get());
   const bool is_text = id == DUCKDB_TYPE_VARCHAR && kind_of(type.get()) == Column::Kind::text;
-  const bool is_exact = kind_of(type.get()) == Column::Kind::number && id != DUCKDB_TYPE_FLOAT && id != DUCKDB_TYPE_DOUBLE;
+  const bool is_exact =
+      kind_of(type.get()) == Column::Kind::number && id != DUCKDB_TYPE_FLOAT && id != DUCKDB_TYPE_DOUBLE;
   const bool is_key = is_text || (prefix.empty() && (is_exact || id == DUCKDB_TYPE_BLOB));
   std::optional<std::vector<Value>> values(std::in_place);
   answer.each_row([&](std::span<const Cell> row) {
@@ -69,8 +70,14 @@ std::string limit_detail(const Selection& selection) {
 
 Reads::Reads(Outline& outline, const Sources& sources, const Database& database, BlockStore& store,
              ReadSettings settings, const Job& job)
-    : outline_(&outline), sources_(&sources), database_(&database), store_(&store), settings_(std::move(settings)),
-      job_(&job), states_(outline.references.size()), relations_(outline.references.size()) {
+    : outline_(&outline),
+      sources_(&sources),
+      database_(&database),
+      store_(&store),
+      settings_(std::move(settings)),
+      job_(&job),
+      states_(outline.references.size()),
+      relations_(outline.references.size()) {
   register_relations(database, relations_);
   for (Reference& reference : outline.references) {
     reference.narrowable &= settings_.pushdown;
@@ -128,7 +135,8 @@ void Reads::read_pending() {
     // The smallest first: its rows may give the keys that spare a larger table its scan.
     std::ranges::stable_sort(pending, {}, [&](std::size_t index) {
       const Reference& named = reference(index);
-      return std::pair(named.source.table == nullptr ? 0 : named.source.table->size_bytes, named.selection.tests.empty());
+      return std::pair(named.source.table == nullptr ? 0 : named.source.table->size_bytes,
+                       named.selection.tests.empty());
     });
     const auto is_scanned = [&](std::size_t index) { return std::ranges::contains(scan_group(index), index); };
     if (std::ranges::any_of(pending, [&](std::size_t index) { return !is_scanned(index) && look_up(index); })) continue;
@@ -156,12 +164,14 @@ bool Reads::widen_outward_looks() {
     Reference& named = outline_->references[index];
     if (!named.looks_outward || states_[index].route.kind == Route::Kind::scan) continue;
     const bool surely_empty = relations_[index]->rows() == 0 && !states_[index].looked_up &&
-                              std::ranges::all_of(named.selection.tests,
-                                                  [&](const Test& test) { return named.source.has_fixed(test.attribute); });
+                              std::ranges::all_of(named.selection.tests, [&](const Test& test) {
+                                return named.source.has_fixed(test.attribute);
+                              });
     const std::size_t outside = outline_->scopes[named.scope].parent;
     const bool escapes = std::ranges::any_of(outline_->mentions, [&](const Mention& mention) {
       return !mention.qualified && outline_->within(mention.scope, named.scope) &&
-             !scopes_offer(mention.scope, outside, mention.column, false) && scopes_offer(outside, 0, mention.column, true);
+             !scopes_offer(mention.scope, outside, mention.column, false) &&
+             scopes_offer(outside, 0, mention.column, true);
     });
     if (surely_empty || !escapes) continue;
     named.narrowable = false;
@@ -267,7 +277,8 @@ bool Reads::look_up(std::size_t index) {
   if (route.kind == Route::Kind::scan) return false;
   state.looked_up = true;
   std::string detail = fmt::format("{}", fmt::join(origins, ", "));
-  if (planning_) detail = fmt::format("for each {}; a Scan past {} keys", detail, with_commas(most_lookup_keys(*source.table)));
+  if (planning_)
+    detail = fmt::format("for each {}; a Scan past {} keys", detail, with_commas(most_lookup_keys(*source.table)));
   read_by_key(index, std::move(route), detail);
   return true;
 }
@@ -275,8 +286,8 @@ bool Reads::look_up(std::size_t index) {
 std::optional<std::vector<Value>> Reads::values_of(const Link& link, std::size_t source, std::size_t most) {
   std::vector<Relation::Column> columns;
   for (const std::string& column : link.formula.columns) {
-    columns.push_back({"c" + std::to_string(columns.size()),
-                       relations_[source]->column_type(column, {.opens_everything = true})});
+    columns.push_back(
+        {"c" + std::to_string(columns.size()), relations_[source]->column_type(column, {.opens_everything = true})});
   }
   relations_[source]->present(std::move(columns));
   try {
@@ -300,7 +311,9 @@ Selection Reads::selection_for(std::size_t index, const Route& route) const {
   } else if (!named.order_by.empty()) {
     const TableSchema* table = named.source.table;
     const bool one_query = route.kind == Route::Kind::query && route.queries.size() == 1;
-    const KeySchema* key = !one_query ? nullptr : route.index.empty() ? &table->key : &table->find_index(route.index)->key;
+    const KeySchema* key = !one_query            ? nullptr
+                           : route.index.empty() ? &table->key
+                                                 : &table->find_index(route.index)->key;
     if (key == nullptr || key->sort.empty() || key->sort.front().name != named.order_by) selection.limit.reset();
   }
   return selection;
@@ -315,7 +328,8 @@ ReadOptions Reads::options_for(const Source& source, const Route& route, Project
     if (source.index != nullptr) attributes->append_range(source.index->key.names());
     attributes = projection_of(std::move(*attributes));
   }
-  return {.projection = std::move(attributes), .consistent = settings_.consistent && (index == nullptr || !index->global)};
+  return {.projection = std::move(attributes),
+          .consistent = settings_.consistent && (index == nullptr || !index->global)};
 }
 
 void Reads::read_by_key(std::size_t index, Route route, std::string detail) {
@@ -373,7 +387,8 @@ void Reads::scan(const std::vector<std::size_t>& group) {
   if (selection.limit && selection.tests.empty() && first.source.entity == nullptr) {
     bytes = std::min<std::uint64_t>(bytes, std::max<std::uint64_t>(*selection.limit, 1) * typical_bytes(table));
   }
-  const std::optional<double> units = bytes == 0 ? std::nullopt : std::optional(read_units(bytes, request.read.consistent));
+  const std::optional<double> units =
+      bytes == 0 ? std::nullopt : std::optional(read_units(bytes, request.read.consistent));
   if (begin({.source = fmt::format("{}", fmt::join(names, ", ")),
              .table = table.alias,
              .route = route.text(),

@@ -26,7 +26,9 @@ Error too_many_columns(const Source& source) {
 class Relation::Worker {
  public:
   explicit Worker(const Relation& relation)
-      : source_(relation.source_), selection_(&relation.selection_), store_(relation.store_),
+      : source_(relation.source_),
+        selection_(&relation.selection_),
+        store_(relation.store_),
         tested_present_(selection_->tests.size()) {
     for (const std::string& name : selection_->attributes.value_or(std::vector<std::string>{})) shapes_[name];
   }

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "sql/block_store.h"
 #include "sql/filter.h"
 #include "sql/shape.h"
 #include "sql/source.h"
-#include "sql/block_store.h"
 
 namespace prejoin::sql {
 

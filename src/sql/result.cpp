@@ -27,25 +27,27 @@ std::string unused_name(const std::string& name, std::set<std::string>& used) {
 
 }  // namespace
 
-Result::Result(std::unique_ptr<Database> database, std::vector<std::string> names) : database_(std::move(database)) {
+Result::Result(std::unique_ptr<Database> database, std::vector<std::string> names, std::vector<std::string> marks)
+    : database_(std::move(database)), marks_(std::move(marks)) {
   const Connection& connection = database_->main();
   Answer empty = connection.ask("FROM result LIMIT 0");
   std::set<std::string> used;
   connection.ask("SELECT column_name, column_type FROM (DESCRIBE result)").each_row([&](std::span<const Cell> row) {
     const std::size_t index = columns_.size();
     const LogicalType type = empty.type(index);
-    const Column& column = columns_.emplace_back(
-        unused_name(index < names.size() ? names[index] : std::string(*row[0]), used), std::string(*row[1]), kind_of(type.get()));
+    const Column& column =
+        columns_.emplace_back(unused_name(unmarked(index < names.size() ? names[index] : *row[0]), used),
+                              std::string(*row[1]), kind_of(type.get()));
     const std::string stored = fmt::format("#{}", index + 1);
     const std::string_view separator = index == 0 ? "" : ", ";
-    readable_columns_.append(separator).append(is_readable(type.get())              ? stored
+    readable_columns_.append(separator).append(is_readable(type.get())             ? stored
                                                : column.kind == Column::Kind::json ? "to_json(" + stored + ")"
                                                                                    : stored + "::VARCHAR");
     // Parquet has no such integer, and DuckDB would write a double.
     std::string exact = " " + column.type;
     replace_all(exact, " HUGEINT", " DECIMAL(38,0)");
-    parquet_columns_ += fmt::format("{}{}{} AS {}", separator, stored, column.type.contains("HUGEINT") ? "::" + exact : "",
-                                    quoted_name(column.name));
+    parquet_columns_ += fmt::format("{}{}{} AS {}", separator, stored,
+                                    column.type.contains("HUGEINT") ? "::" + exact : "", quoted_name(column.name));
     if (folded(*row[0]) == "rowid") connection.ask("ALTER TABLE result RENAME rowid TO \"␟rowid\"");
   });
   connection.ask("SELECT count(*) FROM result").each_row([&](std::span<const Cell> row) {
@@ -55,12 +57,26 @@ Result::Result(std::unique_ptr<Database> database, std::vector<std::string> name
 
 Result::~Result() = default;
 
+std::string Result::unmarked(std::string_view text) const {
+  std::string plain(text);
+  for (const std::string& mark : marks_) replace_all(plain, mark, "");
+  return plain;
+}
+
 void Result::rows(std::uint64_t offset, std::uint64_t count, const RowSink& sink) const {
   if (offset >= row_count_) return;
   const std::uint64_t end = offset + std::min(count, row_count_ - offset);
+  const RowSink without_marks = [&](std::span<const Cell> cells) {
+    std::vector<std::string> texts(cells.size());
+    std::vector<Cell> plain(cells.size());
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      if (cells[at]) plain[at] = texts[at] = unmarked(*cells[at]);
+    }
+    sink(plain);
+  };
   database_->connect()
       .ask(fmt::format("SELECT {} FROM result WHERE rowid >= {} AND rowid < {}", readable_columns_, offset, end))
-      .each_row(sink);
+      .each_row(marks_.empty() ? sink : without_marks);
 }
 
 std::string Result::text_of_rows(Format format, std::uint64_t offset, std::uint64_t count) const {
@@ -105,7 +121,8 @@ void Result::write(Format format, const std::function<void(std::string_view)>& s
   std::uint64_t piece_rows = 64;
   for (std::uint64_t offset = 0; offset < row_count_;) {
     job.check_stop();
-    std::vector<std::string> pieces(std::min<std::uint64_t>(worker_count(), (row_count_ - offset - 1) / piece_rows + 1));
+    std::vector<std::string> pieces(
+        std::min<std::uint64_t>(worker_count(), (row_count_ - offset - 1) / piece_rows + 1));
     run_in_parallel(pieces.size(), [&](std::size_t piece, std::size_t /*worker*/) {
       pieces[piece] = text_of_rows(format, offset + piece * piece_rows, piece_rows);
     });

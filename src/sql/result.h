@@ -33,7 +33,9 @@ enum class Format { json, jsonl, csv, parquet };
 class Result {
  public:
   // Takes over the database, whose table `result` holds the rows. Its own column names serve if none are given.
-  Result(std::unique_ptr<Database> database, std::vector<std::string> names);
+  // `marks` were added to some attributes' names, and come off wherever those show.
+  explicit Result(std::unique_ptr<Database> database, std::vector<std::string> names = {},
+                  std::vector<std::string> marks = {});
   ~Result();
 
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
@@ -47,10 +49,12 @@ class Result {
   void write_file(Format format, const std::string& path, const Job& job) const;
 
  private:
+  [[nodiscard]] std::string unmarked(std::string_view text) const;
   [[nodiscard]] std::string text_of_rows(Format format, std::uint64_t offset, std::uint64_t count) const;
   void write_parquet(const std::function<void(std::string_view)>& sink, const Job& job) const;
 
   std::unique_ptr<Database> database_;
+  std::vector<std::string> marks_;
   std::vector<Column> columns_;
   std::string readable_columns_;  // a select list, with casts for the types that DuckDB has to print
   std::string parquet_columns_;

@@ -119,7 +119,8 @@ ColumnType Shape::map_type(const std::string& name, const Uses& uses) const {
   bool fits_structure = !pooled_;
   bool uniform = !fields_.empty();
   for (const Named& field : fields_) {
-    fits_structure &= !field.name.empty() && !field.name.contains('\0') && folded_names.insert(folded(field.name)).second;
+    fits_structure &=
+        !field.name.empty() && !field.name.contains('\0') && folded_names.insert(folded(field.name)).second;
     uniform &= field.shape.values_ == maps_;
   }
   // A structure prints NULL for the keys that a map lacks. One that is only printed had better stay as it is.
@@ -136,7 +137,8 @@ ColumnType Shape::map_type(const std::string& name, const Uses& uses) const {
     if (opened && folded_names.insert(folded(asked)).second) structure.children.push_back(Shape().type(asked, uses));
   }
   std::ranges::sort(structure.children, {}, &ColumnType::name);
-  if (structure.children.empty() || leaves_of(structure) > max_structure_leaves) return {.kind = ColumnType::Kind::json};
+  if (structure.children.empty() || leaves_of(structure) > max_structure_leaves)
+    return {.kind = ColumnType::Kind::json};
   return structure;
 }
 

@@ -30,12 +30,9 @@ struct SqlComparison {
   Op mirrored;
 };
 constexpr SqlComparison sql_comparisons[] = {
-    {"COMPARE_EQUAL", Op::equal, Op::equal},
-    {"COMPARE_NOTEQUAL", Op::not_equal, Op::not_equal},
-    {"COMPARE_LESSTHAN", Op::less, Op::greater},
-    {"COMPARE_LESSTHANOREQUALTO", Op::less_equal, Op::greater_equal},
-    {"COMPARE_GREATERTHAN", Op::greater, Op::less},
-    {"COMPARE_GREATERTHANOREQUALTO", Op::greater_equal, Op::less_equal},
+    {"COMPARE_EQUAL", Op::equal, Op::equal},        {"COMPARE_NOTEQUAL", Op::not_equal, Op::not_equal},
+    {"COMPARE_LESSTHAN", Op::less, Op::greater},    {"COMPARE_LESSTHANOREQUALTO", Op::less_equal, Op::greater_equal},
+    {"COMPARE_GREATERTHAN", Op::greater, Op::less}, {"COMPARE_GREATERTHANOREQUALTO", Op::greater_equal, Op::less_equal},
 };
 
 template <typename Integer>
