@@ -28,13 +28,13 @@ PlanRun::PlanRun(Plan& run_plan, Store& run_store, Catalog& catalog, const Apply
 std::uint64_t PlanRun::for_each_batch(std::int64_t wave, Journal::Direction direction, std::uint64_t most,
                                       const std::function<void(Batch&)>& visit) {
   // Larger batches keep more requests in flight; smaller ones bring step 4 and the journal sooner after each write.
-  constexpr std::size_t smallest = 64;
+  constexpr std::size_t smallest = 16;
   constexpr std::size_t largest = 8192;
   const bool scans =
       direction == Journal::Direction::apply && std::ranges::any_of(plan.rules()->rules(), [&](const Rule& rule) {
         return rule.aggregates && plan.info().scans.contains(rule.source->table);
       });
-  std::size_t size = 1024;
+  std::size_t size = 64;
   std::uint64_t visited = 0;
   for (Journal::Cursor cursor{.wave = wave}; visited < most;) {
     job.check_stop();
@@ -44,8 +44,8 @@ std::uint64_t PlanRun::for_each_batch(std::int64_t wave, Journal::Direction dire
     const Seconds start = job.clock().now();
     visit(batch);
     visited += batch.size();
-    const Seconds took = job.clock().now() - start;
-    size = std::clamp(took < 0.5 ? size * 4 : took > 4 ? size / 4 : size, smallest, largest);
+    const double a_second = static_cast<double>(size) / std::max(job.clock().now() - start, 0.001);
+    size = std::clamp(static_cast<std::size_t>(a_second), smallest, largest);
   }
   return visited;
 }
