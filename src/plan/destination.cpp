@@ -24,6 +24,15 @@ Destination Destination::of(Catalog& catalog, const std::vector<std::string>& al
   return destination;
 }
 
+std::string Destination::text() const {
+  if (target.kind == Target::Kind::local) return "the local store " + target.location;
+  const std::string in_aws = (account.empty() ? "" : " account " + account) + " in " + target.region;
+  if (target.kind == Target::Kind::files) {
+    return "the files in " + target.location + (account.empty() ? "" : ", from" + in_aws);
+  }
+  return "DynamoDB" + in_aws + (target.location.empty() ? "" : " at " + target.location);
+}
+
 std::string Destination::json() const {
   std::string text;
   JsonWriter writer(text);

@@ -83,6 +83,8 @@ struct Destination {
   std::map<std::string, std::string> tables{};  // alias to deployed name
 
   [[nodiscard]] static Destination of(Catalog& catalog, const std::vector<std::string>& aliases, const Job& job);
+  // "DynamoDB account 111122223333 in eu-west-1"
+  [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string json() const;
   [[nodiscard]] static Destination from_json(std::string_view text);
 };

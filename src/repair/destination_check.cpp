@@ -8,14 +8,6 @@
 namespace prejoin {
 namespace {
 
-std::string place_text(const Destination& destination) {
-  const Target& target = destination.target;
-  if (target.kind == Target::Kind::local) return "the local store " + target.location;
-  std::string text =
-      fmt::format("account {} in {}", destination.account.empty() ? "unknown" : destination.account, target.region);
-  return target.kind == Target::Kind::files || target.location.empty() ? text : text + " at " + target.location;
-}
-
 // Files that do not say where they came from suit any account.
 bool same_place(const Destination& planned, const Destination& actual) {
   if (planned.target.kind == Target::Kind::files && planned.account.empty()) return true;
@@ -51,8 +43,8 @@ Destination check_destination(const Plan& plan, Catalog& catalog, const ApplyOpt
   for (const std::string& alias : aliases) check_table(alias, used_before);
   if (!used_before && !options.retarget && !rehearsal && !same_place(planned, actual)) {
     throw Error(ErrorCode::refused,
-                fmt::format("The plan was made for {}, but this is {}. Nothing was written.", place_text(planned),
-                            place_text(actual)),
+                fmt::format("The plan was made for {}, but this is {}. Nothing was written.", planned.text(),
+                            actual.text()),
                 "Point --profile, --region or --endpoint-url there, or add --retarget if you mean this one.");
   }
   for (const std::string& alias : aliases) {

@@ -23,6 +23,7 @@ Repair reversal_of(const PlannedWrite& write) {
     std::vector<Path> reads = change.rule == nullptr ? std::vector<Path>() : paths_read(change);
     std::erase_if(reads, std::mem_fn(&Path::has_wildcard));
     for (const Value& sent : entry.sent) {
+      if (sent == change.found) continue;  // it followed its source back to where it was
       repair.edits.push_back({.kind = Kind::edit,
                               .path = change.path,
                               .found = sent,

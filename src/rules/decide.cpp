@@ -70,6 +70,8 @@ class Decider::Work {
     std::uint64_t sources = 0;
   };
 
+  [[nodiscard]] bool enabled(const Rule& rule) const { return options_->enabled.empty() || options_->enabled[rule.index] != 0; }
+
   void run_rules(ItemView stored) {
     verdict_ = {};
     wants_.clear();
@@ -78,7 +80,7 @@ class Decider::Work {
     bool fits = false;
     for (const Rule* rule : table_->holder_rules) {
       if (rule->stage >= options_->below_stage) continue;
-      if (!options_->enabled.empty() && options_->enabled[rule->index] == 0) continue;
+      if (!enabled(*rule) && std::ranges::none_of(rule->rivals, [&](const Rule* rival) { return enabled(*rival); })) continue;
       if (changed_) {
         snapshot_ = verdict_.settled;
         item_ = snapshot_ ? snapshot_.view() : stored;
@@ -86,7 +88,11 @@ class Decider::Work {
         tried = nullptr;
       }
       if (std::exchange(tried, rule->holder) != rule->holder) fits = member_.fits(*rule->holder, item_);
-      if (fits) run_rule(*rule);
+      if (!fits) continue;
+      const std::size_t earlier_findings = verdict_.findings.size();
+      run_rule(*rule);
+      // It ran only to say what it wants, so that its rival writes nothing that it would write back.
+      if (!enabled(*rule)) verdict_.findings.resize(earlier_findings);
     }
     changed_ = false;
   }
@@ -104,7 +110,7 @@ class Decider::Work {
   void judge(Subject subject) {
     const Rule& rule = subject.rule;
     RuleTally unused;
-    RuleTally& tally = tallies_.empty() ? unused : tallies_[rule.index];
+    RuleTally& tally = tallies_.empty() || !enabled(rule) ? unused : tallies_[rule.index];
     ++tally.holders;
     if (rule.source != nullptr && !pair(subject, tally)) return;
     read_terms(rule, subject.summary, terms_, faults_);
@@ -184,8 +190,8 @@ class Decider::Work {
   }
 
   void compare_copy(const Subject& subject, const Copy& copy, ValueView found, ValueView expected) {
-    if (subject.rule.has_rivals && !uncontested(subject, subject.element / copy.path, found, expected)) return;
-    if (found == expected) return;
+    if (!subject.rule.rivals.empty() && !uncontested(subject, subject.element / copy.path, found, expected)) return;
+    if (found == expected || !enabled(subject.rule)) return;
     Finding& finding = report(subject, !found ? Kind::missing : !expected ? Kind::extra : Kind::stale, "");
     finding.path = subject.element / copy.path;
     finding.found = Value(found);
@@ -212,7 +218,7 @@ class Decider::Work {
       wants_.push_back({&subject.rule, std::move(path), Value(expected)});
       return true;
     }
-    if (subject.rule.index < contest->opponent->index) {
+    if (subject.rule.index < contest->opponent->index || !enabled(*contest->opponent)) {
       Finding& finding =
           report(subject, Kind::ambiguous, fmt::format("rule {} wants another value", contest->opponent->name));
       finding.path = std::move(path);

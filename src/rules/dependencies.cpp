@@ -127,7 +127,9 @@ void check_rivals(Rule& a, Rule& b) {
                       "Let one rule own the attribute.")
           .at(b.place);
     }
-    a.has_rivals = b.has_rivals = true;
+    a.rivals.push_back(&b);
+    b.rivals.push_back(&a);
+    return;
   }
 }
 
@@ -169,9 +171,6 @@ bool feeds_source(const Rule& earlier, const Rule& later) {
 void order_rules(std::vector<Rule>& rules) {
   Graph graph(rules.size());
   for (std::size_t later = 0; later < rules.size(); ++later) {
-    for (std::size_t earlier = 0; earlier < later; ++earlier) check_rivals(rules[earlier], rules[later]);
-  }
-  for (std::size_t later = 0; later < rules.size(); ++later) {
     for (std::size_t earlier = 0; earlier < rules.size(); ++earlier) {
       const std::optional<Path> link = sure_link(rules[earlier], rules[later]);
       if (!link) continue;
@@ -200,6 +199,9 @@ void order_rules(std::vector<Rule>& rules) {
     ordered.push_back(std::move(rule));
   }
   rules = std::move(ordered);
+  for (std::size_t later = 0; later < rules.size(); ++later) {
+    for (std::size_t earlier = 0; earlier < later; ++earlier) check_rivals(rules[earlier], rules[later]);
+  }
 }
 
 }  // namespace prejoin
