@@ -44,8 +44,7 @@ unpack_npm_package("@duckdb/node-bindings-${duckdb_platform}@${duckdb_version}" 
 unpack_npm_package("duckdb@${duckdb_header_version}" ${duckdb_header_sha256}
   "${duckdb_include_dir}" src/duckdb/src/include/duckdb.h)
 
-file(GLOB sql_sources CONFIGURE_DEPENDS src/sql/*.cpp)
-set_property(SOURCE ${sql_sources} APPEND PROPERTY COMPILE_OPTIONS "-isystem${duckdb_include_dir}")
+target_include_directories(prejoin_core SYSTEM PRIVATE "${duckdb_include_dir}")
 target_link_options(prejoin_core INTERFACE "LINKER:-rpath,${duckdb_library_dir}")
 # For packaging and benchmarks: the library and its licence.
 file(CREATE_LINK "${duckdb_library_dir}" "${CMAKE_BINARY_DIR}/duckdb" SYMBOLIC)

@@ -42,10 +42,10 @@ Destination check_destination(const Plan& plan, Catalog& catalog, const ApplyOpt
   const bool used_before = std::ranges::contains(used, actual.json(), &Destination::json);
   for (const std::string& alias : aliases) check_table(alias, used_before);
   if (!used_before && !options.retarget && !rehearsal && !same_place(planned, actual)) {
-    throw Error(ErrorCode::refused,
-                fmt::format("The plan was made for {}, but this is {}. Nothing was written.", planned.text(),
-                            actual.text()),
-                "Point --profile, --region or --endpoint-url there, or add --retarget if you mean this one.");
+    throw Error(
+        ErrorCode::refused,
+        fmt::format("The plan was made for {}, but this is {}. Nothing was written.", planned.text(), actual.text()),
+        "Point --profile, --region or --endpoint-url there, or add --retarget if you mean this one.");
   }
   for (const std::string& alias : aliases) {
     if (!rehearsal && plan.writes_to(alias)) check_not_global(catalog.table(alias, job), options.single_region);

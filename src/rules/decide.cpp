@@ -70,7 +70,9 @@ class Decider::Work {
     std::uint64_t sources = 0;
   };
 
-  [[nodiscard]] bool enabled(const Rule& rule) const { return options_->enabled.empty() || options_->enabled[rule.index] != 0; }
+  [[nodiscard]] bool enabled(const Rule& rule) const {
+    return options_->enabled.empty() || options_->enabled[rule.index] != 0;
+  }
 
   void run_rules(ItemView stored) {
     verdict_ = {};
@@ -80,7 +82,8 @@ class Decider::Work {
     bool fits = false;
     for (const Rule* rule : table_->holder_rules) {
       if (rule->stage >= options_->below_stage) continue;
-      if (!enabled(*rule) && std::ranges::none_of(rule->rivals, [&](const Rule* rival) { return enabled(*rival); })) continue;
+      if (!enabled(*rule) && std::ranges::none_of(rule->rivals, [&](const Rule* rival) { return enabled(*rival); }))
+        continue;
       if (changed_) {
         snapshot_ = verdict_.settled;
         item_ = snapshot_ ? snapshot_.view() : stored;

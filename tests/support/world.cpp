@@ -63,7 +63,9 @@ Plan World::plan(const std::string& statements) {
   return Plan(folder.file("plan"));
 }
 
-ApplyResult World::apply(Plan& staged, const ApplyOptions& options) { return prejoin::apply(staged, store, catalog, options, job); }
+ApplyResult World::apply(Plan& staged, const ApplyOptions& options) {
+  return prejoin::apply(staged, store, catalog, options, job);
+}
 ApplyResult World::undo(Plan& staged) { return prejoin::undo(staged, store, catalog, {}, job); }
 
 ApplyResult World::repair_all() {
@@ -74,8 +76,8 @@ ApplyResult World::repair_all() {
 std::vector<std::string> states_of(const Plan& plan) {
   std::vector<std::string> lines;
   plan.changes({}, [&](const Change& change) {
-    lines.push_back(fmt::format("{} {} {}{}{}", state_name(change.state), change.key["PK"].text(), change.finding.path.text(),
-                                change.note.empty() ? "" : ": ", change.note));
+    lines.push_back(fmt::format("{} {} {}{}{}", state_name(change.state), change.key["PK"].text(),
+                                change.finding.path.text(), change.note.empty() ? "" : ": ", change.note));
     std::ranges::replace(lines.back(), '"', '\'');
   });
   std::ranges::sort(lines);

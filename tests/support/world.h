@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "access/dataset.h"
 #include "base/file.h"
 #include "repair/apply.h"
-#include "access/dataset.h"
 #include "support/manual_clock.h"
 #include "support/simulated_store.h"
 #include "support/values.h"

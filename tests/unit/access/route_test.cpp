@@ -6,7 +6,8 @@ namespace prejoin {
 namespace {
 
 Route route_in(World& world, const char* condition, const char* entity = "") {
-  return choose_route(world.catalog.table("t", world.job), parse_condition(condition), {.entity = world.parsed->find_entity(entity)});
+  return choose_route(world.catalog.table("t", world.job), parse_condition(condition),
+                      {.entity = world.parsed->find_entity(entity)});
 }
 
 constexpr const char* shop = R"(
@@ -36,7 +37,8 @@ TEST(Route, ReadsAsLittleAsIsSure) {
   };
   for (const auto& [condition, route] : cases) EXPECT_EQ(route_in(world, condition).text(), route) << condition;
   EXPECT_EQ(route_in(world, "orderId = '7'", "order").keys, std::vector{World::key("O#7", "META")});
-  EXPECT_EQ(route_in(world, "orderId = '7'", "line").queries.at(0).key_conditions.at(1), parse_condition("begins_with(SK, 'L#')"));
+  EXPECT_EQ(route_in(world, "orderId = '7'", "line").queries.at(0).key_conditions.at(1),
+            parse_condition("begins_with(SK, 'L#')"));
 }
 
 TEST(Route, SendsNothingThatDynamoDbWouldRefuse) {
@@ -53,17 +55,20 @@ entities:
   reply: {table: t, where: attribute_exists(thread)}
 rules:
   r: {holder: thread, source: reply, join: {"${PK}#${SK}": thread}, copy: {replies: count()}}
-)", {});
+)",
+              {});
   const Ref ref = Value::string("C##tips");
   EXPECT_EQ(join_route(*world.data, world.parsed->rule("r"), Side::holder, {&ref, 1}).keys.size(), 2U);
 }
 
 TEST(JoinRoute, UsesADerivedIndexOnlyWhenVouchedForAndReportsWhatItMisses) {
   const auto rules = [](const std::string& via) {
-    return blog_entities + ("  author: {holder: post, source: user, join: {by: userId}, copy: {who: name}" + via + "}\n") +
+    return blog_entities +
+           ("  author: {holder: post, source: user, join: {by: userId}, copy: {who: name}" + via + "}\n") +
            "  key: {holder: post, repair: false, copy: {G: \"BY#${by}\"}}";
   };
-  const Lines items{"{'PK':'U#1','name':'a'}", "{'PK':'P#1','by':1,'who':'a','G':'BY#1'}", "{'PK':'P#2','by':1,'who':'a','G':'BY#2'}"};
+  const Lines items{"{'PK':'U#1','name':'a'}", "{'PK':'P#1','by':1,'who':'a','G':'BY#1'}",
+                    "{'PK':'P#2','by':1,'who':'a','G':'BY#2'}"};
   World unvouched(rules(""), items, {"G"});
   EXPECT_EQ(join_route(*unvouched.data, unvouched.parsed->rule("author"), Side::holder).text(), "Scan");
   World vouched(rules(", via: G"), items, {"G"});
@@ -77,7 +82,9 @@ TEST(LiveSources, FindsSourcesThatAnEarlierRuleMoves) {
   owner: {holder: line, source: order, join: {orderId: orderId}, copy: {by: customer}}
   siblings: {holder: order, source: line, join: {customer: by}, copy: {n: count()}}
 )"),
-              {"{'PK':'O#1','SK':'META','customer':'a'}", "{'PK':'O#1','SK':'L#1','by':'a'}", "{'PK':'O#1','SK':'L#2','by':'b'}"}, {"by"});
+              {"{'PK':'O#1','SK':'META','customer':'a'}", "{'PK':'O#1','SK':'L#1','by':'a'}",
+               "{'PK':'O#1','SK':'L#2','by':'b'}"},
+              {"by"});
   EXPECT_EQ(world.audit(), (Lines{"O#1 missing n 2", "O#1 stale by 'a'"}));
   EXPECT_TRUE(world.repair_all().complete());
   EXPECT_EQ(world.audit(), Lines{});

@@ -35,7 +35,9 @@ TEST(StoredFile, IsPrivateAndRefusesOtherFormatsAndLaterVersions) {
   const TempFolder folder;
   const std::string path = folder.file("x");
   const auto open = [&](std::int32_t id, std::int32_t version) {
-    return error_of([&] { return sqlite::Database(path, {"plan", id, version, "CREATE TABLE t (a)"}, sqlite::Database::Open::or_create); });
+    return error_of([&] {
+      return sqlite::Database(path, {"plan", id, version, "CREATE TABLE t (a)"}, sqlite::Database::Open::or_create);
+    });
   };
   EXPECT_EQ(open(1, 2), "");
   struct stat status{};

@@ -17,7 +17,9 @@ const Item& order() {
 
 Value value_of(const char* text) { return evaluate(parse_value(text), {.subject = order()}); }
 bool truth_of(const char* text) { return holds(parse_condition(text), {.subject = order()}); }
-std::vector<Action> actions_of(const std::string& text) { return parse_statements("UPDATE t " + text + " WHERE k = 1").front().actions; }
+std::vector<Action> actions_of(const std::string& text) {
+  return parse_statements("UPDATE t " + text + " WHERE k = 1").front().actions;
+}
 
 }  // namespace
 
@@ -47,7 +49,8 @@ TEST(Evaluate, Values) {
 }
 
 TEST(Evaluate, AbsentAndNullInputsGiveNothing) {
-  for (const char* text : {"gone", "X#${gone}", "X#${nil}", "nil + 1", "lower(gone)", "if(n > 9, 1)", "min(gone[*].x)"}) {
+  for (const char* text :
+       {"gone", "X#${gone}", "X#${nil}", "nil + 1", "lower(gone)", "if(n > 9, 1)", "min(gone[*].x)"}) {
     EXPECT_FALSE(value_of(text)) << text;
   }
 }
@@ -59,24 +62,28 @@ TEST(Evaluate, WhatCannotBeComputedIsAnError) {
 }
 
 TEST(Evaluate, ConditionsFollowDynamoDb) {
-  for (const char* text : {"gone <> 1", "n <> '7'", "n BETWEEN 7 AND 8", "n IN (1, 7)", "\"name\" = \"Émile\"", "nil = null",
-                           "attribute_exists(nil)", "contains(tags, 'x')", "NOT n = 1 AND n = 2 OR n = 7", "(a + b) > 12"}) {
+  for (const char* text :
+       {"gone <> 1", "n <> '7'", "n BETWEEN 7 AND 8", "n IN (1, 7)", "\"name\" = \"Émile\"", "nil = null",
+        "attribute_exists(nil)", "contains(tags, 'x')", "NOT n = 1 AND n = 2 OR n = 7", "(a + b) > 12"}) {
     EXPECT_TRUE(truth_of(text)) << text;
   }
-  for (const char* text : {"gone = gone", "n < '8'", "on > false", "begins_with(n, '7')", "NOT (n = 7 OR n = 1)", "size(n) = 1"}) {
+  for (const char* text :
+       {"gone = gone", "n < '8'", "on > false", "begins_with(n, '7')", "NOT (n = 7 OR n = 1)", "size(n) = 1"}) {
     EXPECT_FALSE(truth_of(text)) << text;
   }
 }
 
 TEST(Parse, ErrorsNameThePlace) {
-  EXPECT_TRUE(mentions(error_of([] { return parse_condition("a = 1 AND b"); }), "a comparison, but found the end at column 12"));
+  EXPECT_TRUE(mentions(error_of([] { return parse_condition("a = 1 AND b"); }),
+                       "a comparison, but found the end at column 12"));
   EXPECT_TRUE(mentions(error_of([] { return parse_value("lowr(a)"); }), "Did you mean lower()"));
   EXPECT_TRUE(mentions(error_of([] { return parse_value("U#${a"); }), "Expected }"));
   EXPECT_TRUE(mentions(error_of([] { return parse_value(std::string(100'000, '(')); }), "nests more than"));
 }
 
 TEST(Update, RightSidesSeeTheOldItemAndIndexesTheOldList) {
-  EXPECT_EQ(apply_actions(plain("{'a':1,'b':2,'l':[0,1,2]}"), actions_of("SET a = b, b = a, l[2] = 9 REMOVE l[0], l[1] ADD c 5")),
+  EXPECT_EQ(apply_actions(plain("{'a':1,'b':2,'l':[0,1,2]}"),
+                          actions_of("SET a = b, b = a, l[2] = 9 REMOVE l[0], l[1] ADD c 5")),
             plain("{'a':2,'b':1,'c':5,'l':[9]}"));
 }
 
@@ -90,7 +97,8 @@ TEST(Compile, AliasesEverySegmentWithoutCollisions) {
   ExpressionCompiler compiler;
   EXPECT_EQ(compiler.update(actions_of("SET status.name = 1, GSI1-PK = 2, a-b = 1, a_b[0] = 3")),
             "SET #n0.#n1 = :v0, #n2 = :v1, #n3 = :v0, #n4[0] = :v2");
-  EXPECT_EQ(compiler.condition(parse_condition("((a-b = 1 OR a_b = 2)) AND NOT ((name = 3))")), "(#n3 = :v0 OR #n4 = :v1) AND NOT #n1 = :v2");
+  EXPECT_EQ(compiler.condition(parse_condition("((a-b = 1 OR a_b = 2)) AND NOT ((name = 3))")),
+            "(#n3 = :v0 OR #n4 = :v1) AND NOT #n1 = :v2");
 }
 
 TEST(Compile, LeavesOutAnEmptyMapOfValues) {

@@ -12,7 +12,7 @@
 #include "repair/apply.h"
 #include "support/manual_clock.h"
 #include "support/simulated_blog.h"
-#include "support/values.h"
+#include "support/world.h"
 
 namespace prejoin {
 namespace {
@@ -64,7 +64,8 @@ class ApplySimulation {
     const ApplyResult applied = to_the_end(apply);
     check_nothing_stale_is_unreported();
     if (quiet) {
-      EXPECT_EQ(applied.left, applied.totals.states.contains(State::blocked) ? applied.totals.states.at(State::blocked) : 0);
+      EXPECT_EQ(applied.left,
+                applied.totals.states.contains(State::blocked) ? applied.totals.states.at(State::blocked) : 0);
     }
     if (quiet && statement_.empty()) {
       EXPECT_EQ(blog_.wrong_copies(), std::vector<std::string>());
@@ -75,7 +76,7 @@ class ApplySimulation {
     undoing_ = true;
     const ApplyResult undone = to_the_end(undo);
     if (activity_ > 0) return;
-    EXPECT_TRUE(undone.complete());
+    EXPECT_TRUE(undone.complete()) << testing::PrintToString(states_of(Plan(plan_path_)));
     for (const auto& [key, item] : store_.items("blog")) {
       std::set<Path> differing = differing_paths(original.at(key), item);
       differing.erase(Path::attribute("version"));
@@ -108,9 +109,10 @@ class ApplySimulation {
     if (kind < 4) {
       stage_drift(data);
     } else {
-      statement_ = kind < 8   ? fmt::format("UPDATE user SET name = '{}' WHERE userId = '{}'", name, id)
-                   : kind < 9 ? fmt::format("UPDATE team SET title = '{}' WHERE teamId = '{}'", name, id)
-                              : fmt::format("UPDATE post SET authorId = '{}' WHERE postId = '{}'", 1 + dice_.below(3), id);
+      statement_ = kind < 8 ? fmt::format("UPDATE user SET name = '{}' WHERE userId = '{}'", name, id)
+                   : kind < 9
+                       ? fmt::format("UPDATE team SET title = '{}' WHERE teamId = '{}'", name, id)
+                       : fmt::format("UPDATE post SET authorId = '{}' WHERE postId = '{}'", 1 + dice_.below(3), id);
       const std::string error = error_of([&] { plan_edits(plan_path_, data, statement_, job_); });
       if (error.contains("fits the UPDATE")) return false;
       EXPECT_EQ(error, "");
@@ -130,12 +132,16 @@ class ApplySimulation {
   void stage_drift(const Dataset& data) {
     const RuledTable& table = data.table("blog");
     std::vector<Item> items;
-    store_.scan(*table.schema, {}, [&](const Page& page) {
+    store_.scan(
+        *table.schema, {},
+        [&](const Page& page) {
           for (const ItemView item : page.items) items.emplace_back(item);
           return true;
-        }, job_);
+        },
+        job_);
     LiveSources sources(data, {.settle_chains = true}, job_);
-    const std::vector<Verdict> verdicts = sources.decide(table, std::vector<ItemView>(items.begin(), items.end()), [](std::size_t) { return DecideOptions(); });
+    const std::vector<Verdict> verdicts = sources.decide(table, std::vector<ItemView>(items.begin(), items.end()),
+                                                         [](std::size_t) { return DecideOptions(); });
     PlanWriter writer(plan_path_, data, "", job_);
     for (std::size_t i = 0; i < items.size(); ++i) writer.add({&table, items[i], &verdicts[i]});
     writer.finish();
@@ -182,7 +188,8 @@ class ApplySimulation {
 
   void note_application_write(const SimulatedStore::Change& change) {
     last_written_[change.key] = clock_.now();
-    if (change.before["authorId"] != change.after["authorId"]) last_reassigned_[change.key] = last_count_moved_ = clock_.now();
+    if (change.before["authorId"] != change.after["authorId"])
+      last_reassigned_[change.key] = last_count_moved_ = clock_.now();
     if (change.before["likes"] != change.after["likes"]) last_count_moved_ = clock_.now();
   }
 
@@ -211,15 +218,19 @@ class ApplySimulation {
   // Without the rules engine. Nothing for an orphan.
   [[nodiscard]] std::optional<Value> right_value(const Key& key, const Path& path) const {
     const Item item = store_.peek("blog", key);
-    const auto from = [](const Item& source, const char* name) { return source ? std::optional(Value(source[name])) : std::nullopt; };
+    const auto from = [](const Item& source, const char* name) {
+      return source ? std::optional(Value(source[name])) : std::nullopt;
+    };
     const auto user = [&](ValueView id) { return store_.peek("blog", SimulatedBlog::user_key(id.text())); };
     if (path.root() == "entries") return from(user(value_at(item, path.parent())["userId"]), "name");
-    if (path.root() == "nameKey") return item["authorName"] ? Value::string("AUTHOR#" + lower_case(item["authorName"].text())) : Value();
+    if (path.root() == "nameKey")
+      return item["authorName"] ? Value::string("AUTHOR#" + lower_case(item["authorName"].text())) : Value();
     if (item["authorId"]) return from(user(item["authorId"]), path.root() == "teamTitle" ? "teamTitle" : "name");
     if (!is_count(path)) return from(store_.peek("teams", SimulatedBlog::team_key(item["teamId"].text())), "title");
     double total = 0;
     for (const auto& [other, post] : store_.items("blog")) {
-      if (post["authorId"].text() == key["PK"].text().substr(5)) total += path.root() == "postCount" ? 1 : post["likes"].to_double();
+      if (post["authorId"].text() == key["PK"].text().substr(5))
+        total += path.root() == "postCount" ? 1 : post["likes"].to_double();
     }
     return Value::integer(static_cast<std::int64_t>(total));
   }
@@ -231,14 +242,16 @@ class ApplySimulation {
       if (written == unconfirmed_.end() || change.note.contains("no longer right")) return;
       // A count through a lagging index is no snapshot while its posts are changing.
       if (is_count(change.finding.path) && last_count_moved_ >= written->second - simulated_settle) return;
-      ADD_FAILURE() << key_text(change.key) << " " << change.finding.path.text() << " is stale and " << state_name(change.state);
+      ADD_FAILURE() << key_text(change.key) << " " << change.finding.path.text() << " is stale and "
+                    << state_name(change.state);
     });
   }
 
   [[nodiscard]] std::vector<Key> posts_with_another_name() const {
     std::vector<Key> posts;
     for (const auto& [key, post] : store_.items("blog")) {
-      if (renamed_ && post["authorId"].text() == renamed_->first && post["authorName"].text() != renamed_->second) posts.push_back(key);
+      if (renamed_ && post["authorId"].text() == renamed_->first && post["authorName"].text() != renamed_->second)
+        posts.push_back(key);
     }
     return posts;
   }
@@ -252,7 +265,8 @@ class ApplySimulation {
   }
 
   void check_rename_reached_every_post() const {
-    if (!renamed_ || store_.peek("blog", SimulatedBlog::user_key(renamed_->first))["name"].text() != renamed_->second) return;
+    if (!renamed_ || store_.peek("blog", SimulatedBlog::user_key(renamed_->first))["name"].text() != renamed_->second)
+      return;
     EXPECT_EQ(posts_with_another_name(), std::vector<Key>());
   }
 

@@ -16,7 +16,8 @@ std::string copies(const std::string& more = "") {
 }
 
 Lines two_posts() {
-  return {"{'PK':'U#1','name':'A'}", "{'PK':'U#2','name':'Z'}", "{'PK':'P#1','by':'1','who':'A','v':4}", "{'PK':'P#2','by':'1','who':'A','v':4}"};
+  return {"{'PK':'U#1','name':'A'}", "{'PK':'U#2','name':'Z'}", "{'PK':'P#1','by':'1','who':'A','v':4}",
+          "{'PK':'P#2','by':'1','who':'A','v':4}"};
 }
 
 // Runs once, at the first moment at which the condition holds.
@@ -31,7 +32,8 @@ void when(World& world, std::function<bool()> condition, std::function<void()> a
 }  // namespace
 
 TEST(Apply, ARenameQueriesTheIndexAndWritesEachItemOnce) {
-  World world(copies("  key: {holder: post, copy: {k: \"${who}#${day}\"}}"), {"{'PK':'U#1','name':'A'}", "{'PK':'P#1','by':'1','who':'A','day':'03','k':'A#03'}"}, {"by"});
+  World world(copies("  key: {holder: post, copy: {k: \"${who}#${day}\"}}"),
+              {"{'PK':'U#1','name':'A'}", "{'PK':'P#1','by':'1','who':'A','day':'03','k':'A#03'}"}, {"by"});
   Plan plan = world.plan(rename_user);
   EXPECT_EQ(plan.totals().writes, 2U);
   EXPECT_TRUE(world.apply(plan).complete());
@@ -63,7 +65,9 @@ TEST(Apply, CopiesFallWithTheirSource) {
   Plan plan = world.plan(rename_user);
   world.put("{'PK':'U#1','name':'C'}");
   EXPECT_EQ(world.apply(plan).writes, 0U);
-  EXPECT_EQ(states_of(plan), (Lines{"skipped P#1 who: its source now gives 'C'", "skipped P#2 who: its source now gives 'C'", "skipped U#1 name: it now holds 'C'"}));
+  EXPECT_EQ(states_of(plan),
+            (Lines{"skipped P#1 who: its source now gives 'C'", "skipped P#2 who: its source now gives 'C'",
+                   "skipped U#1 name: it now holds 'C'"}));
 }
 
 TEST(Apply, FollowsASourceThatMovesUnderItsWrite) {
@@ -90,9 +94,10 @@ TEST(Apply, ALostReplyIsSuccessAndTouchesOnce) {
 }
 
 TEST(Apply, TouchAdvancesEveryKindInTheSameWrite) {
-  World world("entities: {e: {table: t, touch: {_version: increment, _at: epoch_millis, s: epoch_seconds, iso: iso8601}}}\n"
-              "rules: {r: {holder: e, copy: {label: title}}}",
-              {"{'PK':'1','_version':4,'_at':1000,'label':'old','title':'new'}"});
+  World world(
+      "entities: {e: {table: t, touch: {_version: increment, _at: epoch_millis, s: epoch_seconds, iso: iso8601}}}\n"
+      "rules: {r: {holder: e, copy: {label: title}}}",
+      {"{'PK':'1','_version':4,'_at':1000,'label':'old','title':'new'}"});
   world.repair_all();
   const Item item = world.item("1");
   EXPECT_EQ(item["_version"].text(), "5");
@@ -125,8 +130,10 @@ TEST(Apply, WritesACountOnlyIfTwoAgree) {
 TEST(Apply, AHugeListIsGuardedAndWrittenWhole) {
   std::string entries;
   for (int i = 0; i < 400; ++i) entries += fmt::format("{}{{'id':1,'who':'old{}'}}", i == 0 ? "" : ",", i);
-  World world(blog_entities + std::string("  r: {holder: post, source: user, each: \"l[*]\", join: {id: userId}, copy: {who: name}}"),
-              {"{'PK':'U#1','name':'A'}", "{'PK':'P#1','l':[" + entries + "]}"});
+  World world(
+      blog_entities +
+          std::string("  r: {holder: post, source: user, each: \"l[*]\", join: {id: userId}, copy: {who: name}}"),
+      {"{'PK':'U#1','name':'A'}", "{'PK':'P#1','l':[" + entries + "]}"});
   const RuledTable& table = world.data->table("t");
   const Item before = world.store.peek("t", World::key("P#1"));
   Plan plan = world.plan();
@@ -136,7 +143,9 @@ TEST(Apply, AHugeListIsGuardedAndWrittenWhole) {
   EXPECT_EQ(world.writes(), 1U);
   EXPECT_EQ(world.audit(), Lines{});
 
-  const Write write = guarded_write(table, before, world.store.peek("t", World::key("P#1")), changes, Guard(*table.schema, before), 0).write;
+  const Write write =
+      guarded_write(table, before, world.store.peek("t", World::key("P#1")), changes, Guard(*table.schema, before), 0)
+          .write;
   ExpressionCompiler compiler;
   EXPECT_EQ(compiler.condition(write.condition), "attribute_exists(#n0) AND #n1 = :v0");
   EXPECT_EQ(compiler.update(write.actions), "SET #n1 = :v1 ADD #n2 :v2");
@@ -153,7 +162,8 @@ TEST(Apply, ALimitIsACanaryAndTheNextRunGoesOn) {
 }
 
 TEST(Apply, RefusesAGlobalTableUntilTold) {
-  World world(copies(), two_posts(), {"by"}, [](TableSchema& table) { table.replica_regions = {"eu-west-1", "us-east-1"}; });
+  World world(copies(), two_posts(), {"by"},
+              [](TableSchema& table) { table.replica_regions = {"eu-west-1", "us-east-1"}; });
   Plan plan = world.plan(rename_user);
   EXPECT_TRUE(mentions(error_of([&] { return world.apply(plan); }), "--single-region"));
   EXPECT_EQ(world.writes(), 0U);
@@ -166,8 +176,12 @@ TEST(Atomic, IsAllOrNothingWithTheSourceChecked) {
   Plan plan = world.plan();
   const std::uint64_t gets = world.store.usage().gets;
   bool source_read = false;
-  world.store.on_read = [&](const TableSchema&, const Key& key, ItemView, bool) { source_read = key == World::key("U#1"); };
-  when(world, [&] { return source_read && world.store.usage().gets > gets; }, [&] { world.put("{'PK':'U#1','name':'C'}"); });
+  world.store.on_read = [&](const TableSchema&, const Key& key, ItemView, bool) {
+    source_read = key == World::key("U#1");
+  };
+  when(
+      world, [&] { return source_read && world.store.usage().gets > gets; },
+      [&] { world.put("{'PK':'U#1','name':'C'}"); });
   EXPECT_EQ(world.apply(plan, {.atomic = true}).left, 2U);
   EXPECT_EQ(world.item("P#1")["who"].text(), "A");
   world.put("{'PK':'U#1','name':'B'}");
@@ -190,14 +204,16 @@ TEST(Undo, LeavesNewerValuesAndReassignedHoldersAlone) {
   world.put("{'PK':'P#1','by':'1','who':'mine'}");
   world.put("{'PK':'P#2','by':'2','who':'B'}");
   EXPECT_EQ(world.undo(plan).left, 2U);
-  EXPECT_EQ(states_of(plan), (Lines{"applied P#1 who: not undone: it now holds 'mine'", "applied P#2 who: not undone: by has changed", "undone U#1 name"}));
+  EXPECT_EQ(states_of(plan), (Lines{"applied P#1 who: not undone: it now holds 'mine'",
+                                    "applied P#2 who: not undone: by has changed", "undone U#1 name"}));
 }
 
 TEST(Edit, InsertsAndDeletesCarryTheirCopiesAndUndo) {
   World world(copies("  n: {holder: user, source: post, join: {userId: by}, copy: {n: count()}}"), two_posts(), {"by"});
   world.repair_all();
   const auto before = world.store.items("t");
-  Plan plan = world.plan("INSERT INTO post VALUE {'PK': 'P#3', 'SK': '-', 'by': '2'}; DELETE FROM post WHERE postId = '1'");
+  Plan plan =
+      world.plan("INSERT INTO post VALUE {'PK': 'P#3', 'SK': '-', 'by': '2'}; DELETE FROM post WHERE postId = '1'");
   EXPECT_TRUE(world.apply(plan).complete());
   EXPECT_EQ(world.item("P#3"), plain("{'by':'2','who':'Z','v':1}"));
   EXPECT_FALSE(world.item("P#1"));
@@ -209,7 +225,8 @@ TEST(Edit, InsertsAndDeletesCarryTheirCopiesAndUndo) {
 TEST(Edit, StagesOnlyItsOwnConsequences) {
   World world(copies(), two_posts(), {"by"});
   world.put("{'PK':'P#9','by':'2','who':'stale'}");
-  EXPECT_EQ(states_of(world.plan("UPDATE post SET by = '2' WHERE postId = '1'")), (Lines{"pending P#1 by", "pending P#1 who"}));
+  EXPECT_EQ(states_of(world.plan("UPDATE post SET by = '2' WHERE postId = '1'")),
+            (Lines{"pending P#1 by", "pending P#1 who"}));
   EXPECT_EQ(states_of(world.plan("UPDATE user SET name = 'Z' WHERE userId = '2'")), Lines{"pending P#9 who"});
 }
 
@@ -223,11 +240,13 @@ TEST(Edit, MistakesSayWhatToDo) {
       {"UPDATE post SET by = 2 WHERE postId = '1'", "must be S, not N"},
       {"INSERT INTO t VALUE {'PK': 'U#1', 'SK': '-'}", "exists already"},
   };
-  for (const auto& [statement, message] : cases) EXPECT_TRUE(mentions(error_of([&] { return world.plan(statement); }), message));
+  for (const auto& [statement, message] : cases)
+    EXPECT_TRUE(mentions(error_of([&] { return world.plan(statement); }), message));
 }
 
 TEST(Edit, AMisspeltSourcePathErasesNothing) {
-  World world(blog_entities + std::string("  r: {holder: post, source: user, join: {by: userId}, copy: {who: name, pic: avatr}}"),
+  World world(blog_entities +
+                  std::string("  r: {holder: post, source: user, join: {by: userId}, copy: {who: name, pic: avatr}}"),
               {"{'PK':'U#1','name':'A','avatar':'x'}", "{'PK':'P#1','by':'1','who':'A','pic':'x'}"});
   EXPECT_EQ(states_of(world.plan(rename_user)), (Lines{"blocked P#1 pic", "pending P#1 who", "pending U#1 name"}));
 }

@@ -9,8 +9,9 @@
 namespace prejoin {
 
 TEST(Number, NormalisesAsDynamoDbDoes) {
-  const std::pair<const char*, const char*> cases[] = {
-      {"+5", "5"}, {"5.", "5"}, {"005", "5"}, {".5", "0.5"}, {"-0", "0"}, {"1.20", "1.2"}, {"-12e-4", "-0.0012"}, {"0e999", "0"}};
+  const std::pair<const char*, const char*> cases[] = {{"+5", "5"},           {"5.", "5"},   {"005", "5"},
+                                                       {".5", "0.5"},         {"-0", "0"},   {"1.20", "1.2"},
+                                                       {"-12e-4", "-0.0012"}, {"0e999", "0"}};
   for (const auto& [given, stored] : cases) EXPECT_EQ(Value::number(given)->text(), stored);
   EXPECT_EQ(Value::number("1E125")->text().size(), 126U);
 }
@@ -32,7 +33,9 @@ TEST(Number, KeepsEveryDigit) {
 
 TEST(Number, ArithmeticAndOrderAgreeWithScaledIntegers) {
   Dice dice(1);
-  const auto draw = [&] { return static_cast<std::int64_t>(dice.next() >> (34 + dice.below(30))) * (dice.chance(0.5) ? 1 : -1); };
+  const auto draw = [&] {
+    return static_cast<std::int64_t>(dice.next() >> (34 + dice.below(30))) * (dice.chance(0.5) ? 1 : -1);
+  };
   const auto scaled = [](std::int64_t units, int places) {
     return std::string(Value::number(std::to_string(units) + "e-" + std::to_string(places))->text());
   };
@@ -77,7 +80,8 @@ TEST(Value, BadJsonNamesThePath) {
       {R"({"a":{"S":"x"},"a":{"S":"y"}})", "a: The name appears twice"},
       {R"({"a":{"S":"x"})", "not valid JSON"},
   };
-  for (const auto& [json, message] : cases) EXPECT_TRUE(mentions(error_of([&] { return parse_item_json(json); }), message));
+  for (const auto& [json, message] : cases)
+    EXPECT_TRUE(mentions(error_of([&] { return parse_item_json(json); }), message));
 }
 
 TEST(Value, NestsAsDeepAsDynamoDbAndNoDeeper) {
@@ -92,13 +96,19 @@ TEST(Value, NestsAsDeepAsDynamoDbAndNoDeeper) {
 
 TEST(Size, MatchesMeasuredNumbers) {
   const std::pair<const char*, std::size_t> cases[] = {
-      {"0", 1},    {"12", 2},  {"100", 2}, {"0.15", 2},  {"0.0000001", 2}, {"1E125", 2},   {"123", 3},
-      {"1010", 3}, {"1.5", 3}, {"-42", 3}, {"1.234", 4}, {"100.5", 4},     {"3.14159", 5}, {"12345678901234567890123456789012345678", 20}};
+      {"0", 1},         {"12", 2},
+      {"100", 2},       {"0.15", 2},
+      {"0.0000001", 2}, {"1E125", 2},
+      {"123", 3},       {"1010", 3},
+      {"1.5", 3},       {"-42", 3},
+      {"1.234", 4},     {"100.5", 4},
+      {"3.14159", 5},   {"12345678901234567890123456789012345678", 20}};
   for (const auto& [number, size] : cases) EXPECT_EQ(value_size(Value::number(number)), size) << number;
 }
 
 TEST(Size, CountsNamesAndContainers) {
-  EXPECT_EQ(item_size(plain("{'é':'ab','l':[true,null],'m':{'k':'v'}}")), (2U + 2) + (1 + 3 + 2 + 2) + (1 + 3 + 1 + 1 + 1));
+  EXPECT_EQ(item_size(plain("{'é':'ab','l':[true,null],'m':{'k':'v'}}")),
+            (2U + 2) + (1 + 3 + 2 + 2) + (1 + 3 + 1 + 1 + 1));
   EXPECT_EQ(value_size(parse_typed_json(R"({"SS":["ab","c"]})")), 3U);
 }
 
