@@ -46,7 +46,7 @@ Reach reach_of(Workspace& workspace, const Job& job) {
   const std::string region =
       workspace.options().region.empty() ? workspace.reader().target().region : workspace.options().region;
   const auto arn_of = [&](const Entity& entity) {
-    const std::string known = report ? workspace.catalog().table(entity.table, job).arn : "";
+    std::string known = report ? workspace.catalog().table(entity.table, job).arn : "";
     if (known.starts_with("arn:aws")) return known;
     return fmt::format("arn:aws:dynamodb:{}:*:table/{}", region.empty() ? "*" : region,
                        workspace.catalog().deployed_name(entity.table));
