@@ -1,7 +1,9 @@
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <ctime>
 #include <new>
 #include <tuple>
 
@@ -13,12 +15,21 @@ namespace {
 
 Job* running_job = nullptr;
 bool someone_is_watching = false;
+std::atomic<int> first_signal = 0;
+std::atomic<Seconds> first_signal_time = 0;
 
 void on_stop_signal(int number) {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  const Seconds now = static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
   if (running_job->stop_requested()) {
+    // `timeout` signals the process and then its group, which is one request.
+    if (number == first_signal && now - first_signal_time < 0.05) return;
     std::signal(number, SIG_DFL);
     std::raise(number);
   }
+  first_signal = number;
+  first_signal_time = now;
   running_job->request_stop();
   constexpr std::string_view notice = "\r\nStopping. Press Ctrl-C again to end at once.\n";
   if (number == SIGINT && someone_is_watching) {
