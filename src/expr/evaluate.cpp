@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -153,14 +154,21 @@ Value aggregate_own_list(const Expr& expr, const Scope& scope) {
   std::vector<ValueView> terms(tails.size());
   Scope element_scope = scope;
   element_scope.terms = terms;
-  Fold total;
+  std::string total;
   std::int64_t position = 0;
-  for_each_at(list.op == Op::item_path && scope.item ? scope.item : scope.subject, list.path,
-              [&](const Path&, ValueView element) {
-                for (std::size_t i = 0; i < tails.size(); ++i) terms[i] = value_at(element, tails[i]);
-                total.merge(expr.op, Fold::of(bound, element_scope, Value::integer(position++)));
-              });
-  return total.result(expr.op);
+  for_each_at(
+      list.op == Op::item_path && scope.item ? scope.item : scope.subject, list.path,
+      [&](const Path&, ValueView element) {
+        for (std::size_t i = 0; i < tails.size(); ++i) terms[i] = value_at(element, tails[i]);
+        const std::string before = std::exchange(total, {});
+        std::string_view so_far = before;
+        const Value tie = Value::integer(position++);
+        Fold::Room for_row;
+        Fold::Room for_total;
+        Fold::take(so_far).merged(expr.op, Fold::of(bound, element_scope, tie, for_row), for_total).append_to(total);
+      });
+  std::string_view folded = total;
+  return Fold::take(folded).result(expr.op);
 }
 
 bool contains(ValueView whole, ValueView part) {

@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <charconv>
+
 #include "value/number.h"
+#include "value/packer.h"
 
 namespace prejoin {
 namespace {
@@ -18,54 +22,84 @@ bool breaks_tie(ValueView a, ValueView b) {
   return false;
 }
 
+ValueView borrowed_or_computed(const Expr& expr, const Scope& scope, Value& room) {
+  return expr.is_leaf() ? scope.look_up(expr) : (room = evaluate(expr, scope)).view();
+}
+
+// Short enough that the sum of two fits.
+bool read_small_integer(std::string_view plain, std::int64_t& integer) {
+  constexpr std::size_t most_digits = 18;
+  return plain.size() <= most_digits && std::from_chars(plain.begin(), plain.end(), integer).ptr == plain.end();
+}
+
+ValueView sum_in(std::string& room, ValueView a, ValueView b) {
+  std::int64_t x = 0;
+  std::int64_t y = 0;
+  room.assign(1, static_cast<char>(Type::number));
+  if (read_small_integer(a.text(), x) && read_small_integer(b.text(), y)) {
+    const fmt::format_int sum(x + y);
+    room.append(sum.data(), sum.size());
+  } else {
+    room += decimal::add(a.text(), b.text());
+  }
+  return ValueView::from_bytes(room);
+}
+
 }  // namespace
 
-Fold Fold::of(const Expr& aggregate, const Scope& row, ValueView tie) {
+Fold Fold::of(const Expr& aggregate, const Scope& row, ValueView tie, Room& room) {
+  const ValueView one = ValueView::from_bytes("N1");
   try {
-    if (aggregate.args.empty()) return {.value = Value::integer(1)};
-    Value measure = evaluate(aggregate.args.back(), row);
-    if (measure->absent_or_null()) return {};
-    if (aggregate.op == Op::count) return {.value = Value::integer(1)};
-    if (aggregate.op == Op::sum && !measure->is(Type::number)) throw wrong_operand(Op::sum, "numbers", measure);
-    if (compare(measure, measure) != 0) throw wrong_operand(aggregate.op, "text, numbers or binary", measure);
-    if (aggregate.op != Op::latest) return {.value = std::move(measure)};
-    return {.value = evaluate(aggregate.args.front(), row), .rank = std::move(measure), .tie = Value(tie)};
+    if (aggregate.args.empty()) return {.value = one};
+    const ValueView measure = borrowed_or_computed(aggregate.args.back(), row, room.rank);
+    if (measure.absent_or_null()) return {};
+    if (aggregate.op == Op::count) return {.value = one};
+    if (!measure.is(Type::number)) {
+      if (aggregate.op == Op::sum) throw wrong_operand(Op::sum, "numbers", measure);
+      if (compare(measure, measure) != 0) throw wrong_operand(aggregate.op, "text, numbers or binary", measure);
+    }
+    if (aggregate.op != Op::latest) return {.value = measure};
+    return {.value = borrowed_or_computed(aggregate.args.front(), row, room.value), .rank = measure, .tie = tie};
   } catch (const Error& error) {
-    return {.fault = error.cause()};
+    return {.fault = room.text = error.cause()};
   }
 }
 
-Fold Fold::of_value(const Expr& expr, const Scope& scope) {
+Fold Fold::of_value(const Expr& expr, const Scope& scope, Room& room) {
   try {
-    return {.value = evaluate(expr, scope)};
+    return {.value = borrowed_or_computed(expr, scope, room.value)};
   } catch (const Error& error) {
-    return {.fault = error.cause()};
+    return {.fault = room.text = error.cause()};
   }
 }
 
-void Fold::merge(Op op, const Fold& other) {
-  if (!fault.empty() || !other.fault.empty()) {
-    *this = {.fault = std::max(fault, other.fault)};
-    return;
+Fold Fold::merged(Op op, const Fold& other, Room& room) const {
+  if (!fault.empty() || !other.fault.empty()) return {.fault = std::max(fault, other.fault)};
+  const ValueView mine = op == Op::latest ? rank : value;
+  const ValueView theirs = op == Op::latest ? other.rank : other.value;
+  if (!mine || !theirs) return theirs ? other : *this;
+  if (op == Op::count || op == Op::sum) return {.value = sum_in(room.text, mine, theirs)};
+  const auto order = compare(theirs, mine);
+  if (order == std::partial_ordering::unordered) {
+    return {.fault = room.text = fmt::format("{} cannot order values of different types", spelling(op))};
   }
-  const Value& mine = op == Op::latest ? rank : value;
-  const Value& theirs = op == Op::latest ? other.rank : other.value;
-  if (!theirs) return;
-  if (!mine) {
-    *this = other;
-  } else if (op == Op::count || op == Op::sum) {
-    value = Value::from_bytes(static_cast<char>(Type::number) + decimal::add(mine->text(), theirs->text()));
-  } else if (const auto order = compare(theirs, mine); order == std::partial_ordering::unordered) {
-    *this = {.fault = fmt::format("{} cannot order values of different types", spelling(op))};
-  } else if (op == Op::min ? order < 0 : order > 0 || (order == 0 && breaks_tie(other.tie, tie))) {
-    *this = other;
-  }
+  const bool theirs_wins = op == Op::min ? order < 0 : order > 0 || (order == 0 && breaks_tie(other.tie, tie));
+  return theirs_wins ? other : *this;
 }
 
 Value Fold::result(Op op) const {
-  if (!fault.empty()) throw bad_input(fault, "Correct the data, or the rule.");
-  if (op != Op::count && op != Op::sum) return value;
-  return value ? Value::number(value->text()) : Value::integer(0);
+  if (!fault.empty()) throw bad_input(std::string(fault), "Correct the data, or the rule.");
+  if (op != Op::count && op != Op::sum) return Value(value);
+  return value ? Value::number(value.text()) : Value::integer(0);
+}
+
+void Fold::append_to(std::string& out) const {
+  const std::array parts{value.bytes(), rank.bytes(), tie.bytes(), fault};
+  std::size_t most = 0;
+  for (const std::string_view part : parts) most += part.size() + packing::Packer::most_length_bytes;
+  packing::Packer::into(out, out.size(), most, [&](packing::Packer& packer) {
+    for (const std::string_view part : parts) packer.pack(part);
+  });
 }
 
 }  // namespace prejoin

@@ -1,25 +1,40 @@
 #pragma once
 #include <string>
+#include <string_view>
 
 #include "expr/evaluate.h"
 
 namespace prejoin {
 
 // An aggregate part-way through. Merging gives the same state in any order and grouping, so that workers, shards and
-// recounts agree.
+// recounts agree. It borrows its parts, since an audit makes and merges one for every source.
 struct Fold {
-  Value value{};  // a sum may be wider than DynamoDB allows until the end
-  Value rank{};   // latest: `by`
-  Value tie{};    // latest: a key or position, which settles equal ranks
-  std::string fault{};
+  // Holds whatever a fold had to compute. One fold at a time.
+  struct Room {
+    Value value;
+    Value rank;
+    std::string text;
+  };
+
+  ValueView value{};  // a sum may be wider than DynamoDB allows until the end
+  ValueView rank{};   // latest: `by`
+  ValueView tie{};    // latest: a key or position, which settles equal ranks
+  std::string_view fault{};
 
   // The state after one row.
-  [[nodiscard]] static Fold of(const Expr& aggregate, const Scope& row, ValueView tie);
+  [[nodiscard]] static Fold of(const Expr& aggregate, const Scope& row, ValueView tie, Room& room);
   // The value of any expression, or why it has none.
-  [[nodiscard]] static Fold of_value(const Expr& expr, const Scope& scope);
-  void merge(Op op, const Fold& other);
+  [[nodiscard]] static Fold of_value(const Expr& expr, const Scope& scope, Room& room);
+  [[nodiscard]] Fold merged(Op op, const Fold& other, Room& room) const;
   // Throws Error if the value cannot be computed.
   [[nodiscard]] Value result(Op op) const;
+
+  // The stored form. No bytes are the state before any row.
+  void append_to(std::string& out) const;
+  [[nodiscard]] static Fold take(std::string_view& rest) {
+    const auto next = [&] { return ValueView::from_bytes(packing::take(rest)); };
+    return {.value = next(), .rank = next(), .tie = next(), .fault = packing::take(rest)};
+  }
 };
 
 }  // namespace prejoin

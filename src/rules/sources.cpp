@@ -21,23 +21,14 @@ std::uint64_t take_count(std::string_view& rest) {
   return count;
 }
 
-void append_fold(Summary& out, const Fold& fold) {
-  for (const std::string* part : {&fold.value.bytes(), &fold.rank.bytes(), &fold.tie.bytes(), &fold.fault}) {
-    packing::append(out, *part);
-  }
-}
-
-Fold take_fold(std::string_view& rest) {
-  const auto next = [&] { return Value(ValueView::from_bytes(packing::take(rest))); };
-  return {.value = next(), .rank = next(), .tie = next(), .fault = std::string(packing::take(rest))};
-}
-
-Value key_in_order(const KeySchema& key, ItemView item) {
-  std::vector<Value> parts;
+// A list, valid until the thread's next call.
+ValueView key_in_order(const KeySchema& key, ItemView item) {
+  thread_local std::string list;
+  list.assign(1, static_cast<char>(Type::list));
   for (const auto* part : {&key.partition, &key.sort}) {
-    for (const KeyAttribute& attribute : *part) parts.emplace_back(item[attribute.name]);
+    for (const KeyAttribute& attribute : *part) packing::append(list, item[attribute.name].bytes());
   }
-  return Value::list(parts);
+  return ValueView::from_bytes(list);
 }
 
 // Appends an S; false for no value.
@@ -109,14 +100,13 @@ void summarize(const Rule& rule, const KeySchema& key, const Scope& source, Summ
   out.clear();
   append_count(out, 1);
   packing::append(out, (rule.aggregates ? Key() : key.key_of(source.subject)).bytes());
+  Fold::Room room;
   for (const Expr& term : rule.terms) {
-    if (term.is_leaf()) {
-      packing::append(out, source.look_up(term).bytes());
-      out.append(3, '\0');
-    } else if (rule.aggregates) {
-      append_fold(out, Fold::of(term, source, term.op == Op::latest ? key_in_order(key, source.subject) : Value()));
+    if (rule.aggregates && !term.is_leaf()) {
+      const ValueView tie = term.op == Op::latest ? key_in_order(key, source.subject) : ValueView();
+      Fold::of(term, source, tie, room).append_to(out);
     } else {
-      append_fold(out, Fold::of_value(term, source));
+      Fold::of_value(term, source, room).append_to(out);
     }
   }
 }
@@ -135,11 +125,8 @@ void merge_summary(const Rule& rule, Summary& into, std::string_view other) {
   const bool mine_is_least = packing::take(mine) <= packing::take(other);
   if (rule.aggregates) {
     packing::append(merged, "");
-    for (const Expr& term : rule.terms) {
-      Fold fold = take_fold(mine);
-      fold.merge(term.op, take_fold(other));
-      append_fold(merged, fold);
-    }
+    Fold::Room room;
+    for (const Expr& term : rule.terms) Fold::take(mine).merged(term.op, Fold::take(other), room).append_to(merged);
   } else {
     merged += mine_is_least ? my_body : other_body;
   }
@@ -160,10 +147,7 @@ void read_terms(const Rule& rule, std::string_view summary, std::vector<ValueVie
   packing::take(summary);
   packing::take(summary);
   for (const Expr& term : rule.terms) {
-    ValueView value = ValueView::from_bytes(packing::take(summary));
-    packing::take(summary);
-    packing::take(summary);
-    std::string_view fault = packing::take(summary);
+    auto [value, rank, tie, fault] = Fold::take(summary);
     if (rule.aggregates && (term.op == Op::count || term.op == Op::sum)) {
       if (!value) value = ValueView::from_bytes("N0");
       if (term.op == Op::sum && !decimal::is_valid(value.text())) fault = "the sum is too wide for a DynamoDB number";

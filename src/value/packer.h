@@ -1,0 +1,39 @@
+#pragma once
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+namespace prejoin::packing {
+
+// Writes the framing of packing.h into room that is made once, which on a hot path beats growing a string by pieces.
+class Packer {
+ public:
+  static constexpr std::size_t most_length_bytes = 10;
+
+  // Replaces what `out` has from `start` on with what `write` gives the packer, which is at most `most_bytes`.
+  template <typename Write>
+  static void into(std::string& out, std::size_t start, std::size_t most_bytes, Write write) {
+    out.resize_and_overwrite(start + most_bytes, [&](char* bytes, std::size_t /*room*/) {
+      Packer packer(bytes + start);
+      write(packer);
+      return packer.next_ - bytes;
+    });
+  }
+
+  void byte(char character) { *next_++ = character; }
+  void bytes(std::string_view text) { next_ = std::copy(text.begin(), text.end(), next_); }
+  void length(std::size_t count) {
+    for (; count >= 0x80; count >>= 7) byte(static_cast<char>(count | 0x80));
+    byte(static_cast<char>(count));
+  }
+  void pack(std::string_view text) {
+    length(text.size());
+    bytes(text);
+  }
+
+ private:
+  explicit Packer(char* next) : next_(next) {}
+  char* next_;
+};
+
+}  // namespace prejoin::packing
