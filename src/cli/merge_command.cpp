@@ -1,5 +1,7 @@
 #include "app/shards.h"
+#include "app/stage.h"
 #include "cli/audit_view.h"
+#include "cli/plan_view.h"
 
 namespace prejoin::cli {
 namespace {
@@ -7,10 +9,25 @@ namespace {
 struct MergeFlags {
   std::vector<std::string> places;
   FindingFlags findings;
+  std::string output;
 };
+
+Exit merge_into_plan(const MergeFlags& flags, Workspace& workspace, const Invocation& invocation) {
+  flags.findings.refuse_with("-o");
+  if (invocation.format != Format::table && invocation.format != Format::json) {
+    throw bad_input("With -o, --format is table or json.",
+                    "`prejoin show` lists the plan's changes in the other formats.");
+  }
+  const Partials partials(invocation.workspace, flags.places, invocation.job);
+  stage_plan(workspace, {.path = flags.output, .rules = flags.findings.rules, .partials = partials.paths()},
+             invocation.job);
+  print_staged(invocation, flags.output);
+  return Exit::done;
+}
 
 Exit run_merge(const MergeFlags& flags, const Invocation& invocation) {
   Workspace workspace(invocation.workspace);
+  if (!flags.output.empty()) return merge_into_plan(flags, workspace, invocation);
   AuditRequest request = flags.findings.request();
   const Partials partials(invocation.workspace, flags.places, invocation.job);
   request.partials = partials.paths();
@@ -24,6 +41,7 @@ Command merge_command() {
                                .target = &flags->places,
                                .required = true}};
   options.append_range(flags->findings.options());
+  options.push_back({"-o,--output", "Write a plan, as `plan` does, instead of reporting", &flags->output, "FILE"});
   return {
       .name = "merge",
       .summary = "Pair the shards of an audit into findings or a plan",

@@ -181,6 +181,19 @@ def test_shards_of_files_merge_from_a_folder(prejoin):
     assert "1 of 2 shards is missing: 0." in prejoin("merge", "parts", *data, exit=1).stderr
 
 
+def test_shards_merge_into_the_plan_of_one_run(prejoin):
+    def changes(plan):
+        return sorted(json.dumps({**change, "id": 0}) for change in prejoin("show", plan, "--format", "jsonl").lines())
+
+    data = from_file(prejoin, blog(500))
+    prejoin("audit", "--shard", "0/1", "-o", "parts", *data)
+    assert "--for-plan" in prejoin("merge", "parts", "-o", "merged.plan", *data, exit=1).stderr
+    prejoin("audit", "--shard", "0/1", "-o", "parts", "--for-plan", *data)
+    prejoin("merge", "parts", "-o", "merged.plan", *data)
+    prejoin("plan", "-o", "whole.plan", *data)
+    assert changes("merged.plan") == changes("whole.plan") != []
+
+
 def test_identical_findings_are_grouped_above_a_summary_of_each_rule(prejoin):
     data = from_file(prejoin, [user(12, "Mara V.", 50), *(post(n, 12, "Mara Vance") for n in range(50))])
     text = prejoin("audit", *data, exit=2).stdout

@@ -40,6 +40,13 @@ TEST_P(AuditOn, SettlesAChainUnlessItsFirstLinkIsLeftOut) {
   EXPECT_TRUE(mentions(error_of([&] { return rig.briefly({.rules = {"ecko"}}); }), "echo"));
 }
 
+TEST_P(AuditOn, ReportsTwoRulesThatWantDifferentValues) {
+  std::string rules = rules_with(fmt::format("{}  title: {{holder: pinned, copy: {{authorName: SK}}}}", author_rule));
+  rules.replace(rules.find("rules:"), 0, "  pinned: {table: t, where: attribute_exists(pin)}\n");
+  AuditRig rig(rules, {user(1, "New"), post(1, 1, "Old", ",'pin':1")}, GetParam());
+  EXPECT_EQ(rig.briefly(), Lines{"ambiguous P#1 authorName"});
+}
+
 TEST_P(AuditOn, GivesAPlanWholeItems) {
   AuditRig rig(rules_with(author_rule), {user(1, "New"), post(1, 1, "Old", ",'body':'text'")}, GetParam());
   Item seen;
