@@ -29,7 +29,8 @@ class Applier {
       count_aggregates(wave, allowed);
       allowed -=
           run_->for_each_batch(wave, Journal::Direction::apply, allowed, [&](PlanRun::Batch& batch) { write(batch); });
-      if (wave == 0) edited = run_->job.clock().now();
+      last_wave_ended_ = run_->job.clock().now();
+      if (wave == 0) edited = *last_wave_ended_;
     }
     run_->job.check_stop();
     if (allowed > 0 || run_->plan.count({.states = {State::pending}}) == 0) sweep(edited);
@@ -48,6 +49,7 @@ class Applier {
       }
     }
     const std::vector<char> enabled = rules_of(run_->data.rules(), batch);
+    wait_for_source_indexes(enabled);
     const auto permit = [&](std::size_t position, const Finding& finding) {
       const Entry* entry = batch[position].entry_at(finding.path);
       if (entry == nullptr || entry->finding.rule != finding.rule) return false;
@@ -66,6 +68,24 @@ class Applier {
             .dry_run = dry_run},
            run_->job);
     return repairs;
+  }
+
+  [[nodiscard]] bool goes_through_global_index(const Rule& rule, Side side) const {
+    const TableSchema& table = *run_->data.table_of(side == Side::holder ? *rule.holder : *rule.source).schema;
+    const IndexSchema* index = table.find_index(join_route(run_->data, rule, side).index);
+    return index != nullptr && index->global;
+  }
+
+  // An earlier wave may have moved a source to another reference, and the index must list it there.
+  void wait_for_source_indexes(std::span<const char> enabled) const {
+    if (!last_wave_ended_) return;
+    for (const Rule& rule : run_->data.rules().rules()) {
+      const bool may_have_moved = rule.stage > 0 || !run_->plan.info().statements.empty();
+      if (enabled[rule.index] != 0 && rule.source != nullptr && may_have_moved &&
+          goes_through_global_index(rule, Side::source)) {
+        wait(*last_wave_ended_ + run_->settle - run_->job.clock().now(), "for the index to catch up");
+      }
+    }
   }
 
   // The first of the two counts that must agree.
@@ -148,9 +168,7 @@ class Applier {
     for (const Rule& rule : data.rules().rules()) {
       const std::vector<Ref> refs = run_->journal.fan_out(rule);
       if (refs.empty()) continue;
-      const RuledTable& table = data.table_of(*rule.holder);
-      const IndexSchema* index = table.schema->find_index(join_route(data, rule, Side::holder).index);
-      if (index != nullptr && index->global) {
+      if (goes_through_global_index(rule, Side::holder)) {
         wait(edited + run_->settle - run_->job.clock().now(), "for the index to list any new copies");
       }
       run_->job.progress().begin("Looking for new copies", 0);
@@ -190,6 +208,7 @@ class Applier {
   }
 
   PlanRun* run_;
+  std::optional<Seconds> last_wave_ended_;
   std::set<std::int64_t> counted_;  // aggregates whose first count was the reviewed one
 };
 

@@ -106,7 +106,7 @@ Repair repair_for(const PlannedWrite& write) {
 bool was_reviewed(PlannedWrite& write, const Finding& finding) {
   const Entry* entry = write.entry_at(finding.path);
   return entry != nullptr && entry->finding.rule == finding.rule && entry->finding.found == finding.found &&
-         entry->finding.expected == finding.expected;
+         entry->finding.expected == finding.expected && entry->finding.ref == finding.ref;
 }
 
 std::vector<char> rules_of(const Rules& rules, std::span<const PlannedWrite> writes) {

@@ -12,6 +12,19 @@ const Entry& outermost(const PlannedWrite& write, const Entry& entry) {
                                [&](const Entry& outer) { return outer.finding.path.overlaps(entry.finding.path); });
 }
 
+// What the value was written for: the holder's reference or, in a list that may have shifted, all that was read.
+std::vector<Path> identifying_paths(const Finding& change) {
+  if (change.rule == nullptr) return {};
+  std::vector<Path> paths = paths_read(change);
+  std::erase_if(paths, [&](const Path& path) {
+    bool identifies = !change.element.empty();
+    for (const Join& join : change.rule->joins)
+      join.holder.walk([&](const Expr& node) { identifies |= node.path == path; });
+    return !identifies || path.has_wildcard();
+  });
+  return paths;
+}
+
 // Each value goes back only while it is ours, and while its holder still has the reference that it was written for.
 Repair reversal_of(const PlannedWrite& write) {
   Repair repair{.holder = {.key = write.key}, .reviewed = write.reviewed, .estimated_units = write.units};
@@ -20,8 +33,7 @@ Repair reversal_of(const PlannedWrite& write) {
     if (&outermost(write, entry) != &entry) continue;
     const Finding& change = entry.finding;
     known = known && entry.state == State::applied && !change.path.empty();
-    std::vector<Path> reads = change.rule == nullptr ? std::vector<Path>() : paths_read(change);
-    std::erase_if(reads, std::mem_fn(&Path::has_wildcard));
+    const std::vector<Path> reads = identifying_paths(change);
     for (const Value& sent : entry.sent) {
       if (sent == change.found) continue;  // it followed its source back to where it was
       repair.edits.push_back({.kind = Kind::edit,

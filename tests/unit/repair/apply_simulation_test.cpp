@@ -56,16 +56,15 @@ class ApplySimulation {
     const bool quiet = dice_.chance(0.15);
     if (quiet) clock_.sleep(simulated_settle);
     activity_ = quiet ? 0 : 0.4 * dice_.fraction();
+    const std::map<Key, Item> original = store_.items("blog");
     if (!stage()) return;
 
     let_application_work(quiet ? 0 : dice_.below(3));
     if (dice_.chance(0.2)) activity_ = 0;
-    const std::map<Key, Item> original = store_.items("blog");
     const ApplyResult applied = to_the_end(apply);
     check_nothing_stale_is_unreported();
     if (quiet) {
-      EXPECT_EQ(applied.left,
-                applied.totals.states.contains(State::blocked) ? applied.totals.states.at(State::blocked) : 0);
+      EXPECT_EQ(applied.left, Plan(plan_path_).count({.states = {State::blocked}})) << outcome();
     }
     if (quiet && statement_.empty()) {
       EXPECT_EQ(blog_.wrong_copies(), std::vector<std::string>());
@@ -75,8 +74,8 @@ class ApplySimulation {
     if (dice_.chance(0.5)) return;
     undoing_ = true;
     const ApplyResult undone = to_the_end(undo);
-    if (activity_ > 0) return;
-    EXPECT_TRUE(undone.complete()) << testing::PrintToString(states_of(Plan(plan_path_)));
+    if (!quiet) return;
+    EXPECT_TRUE(undone.complete()) << outcome();
     for (const auto& [key, item] : store_.items("blog")) {
       std::set<Path> differing = differing_paths(original.at(key), item);
       differing.erase(Path::attribute("version"));
@@ -85,6 +84,8 @@ class ApplySimulation {
   }
 
  private:
+  [[nodiscard]] std::string outcome() const { return statement_ + testing::PrintToString(states_of(Plan(plan_path_))); }
+
   void let_application_work(std::size_t steps) {
     for (; steps > 0; --steps) {
       blog_.step();
