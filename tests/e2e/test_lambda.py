@@ -132,6 +132,21 @@ def test_a_fan_out_too_large_for_one_invocation_is_handed_back_until_done(functi
     assert blog.copies("version") == ["2"] * 150
 
 
+def test_binary_in_an_event_is_decoded_once(function, dynalite, tmp_path):
+    owner = {"id": {"B": b"\1\2\3"}, "logo": {"M": {"bytes": {"B": b"\1\2\3"}}}}
+    items = [owner, {"id": {"B": b"\xff"}, "owner": owner["id"]}]
+    table = dynalite.create_table(["id"], {"byOwner": ["owner"]}, {"id": "B", "owner": "B"}, items)
+    (tmp_path / "binary.yaml").write_text(f"""
+entities: {{thing: {{table: {table}}}}}
+rules: {{logo: {{holder: thing, source: thing, join: {{owner: id}}, copy: {{ownerLogo: logo}}}}}}
+""")
+    key = {"id": {"B": "AQID"}}
+    change = {"Keys": key, "NewImage": {**key, "logo": {"M": {"bytes": {"B": "AQID"}}}}, "SequenceNumber": "1"}
+    with function(dynalite, ["--rules", str(tmp_path / "binary.yaml"), "--settle", "0s"]) as runtime:
+        assert runtime.invoke([{**record(table, 1, None, user("A")), "dynamodb": change}]) == DONE
+    assert {**items[1], "ownerLogo": owner["logo"]} in dynalite.scan(table)
+
+
 def test_a_denied_write_fails_the_invocation_and_loses_nothing(function, dynalite):
     blog = Blog(dynalite, 3)
     event = rename(blog, "B")

@@ -105,12 +105,12 @@ def test_a_dry_run_prints_findings_and_leaves_table_and_checkpoints_alone(prejoi
 
 
 def test_binary_and_wide_numbers_cross_tables_unchanged(prejoin, proxy, moto):
-    key, stream = {"key": ["id"], "types": {"id": "B", "owner": "B"}}, {"StreamSpecification": BOTH_IMAGES}
-    things = moto.create_table(
-        indexes={"byOwner": ["owner"]}, items=[{"id": {"B": b"\xff"}, "owner": {"B": b"\1\2\3"}}], **key, **stream
-    )
+    """The keys are text because moto's stream encodes binary twice; test_lambda.py has binary keys."""
+    settings = {"key": ["id"], "StreamSpecification": BOTH_IMAGES}
+    thing = {"id": {"S": "t"}, "owner": {"S": "o"}}
+    things = moto.create_table(indexes={"byOwner": ["owner"]}, items=[thing], **settings)
     logo = {"M": {"bytes": {"B": b"\1\2\3"}, "size": {"N": "9007199254740993"}}}
-    owners = moto.create_table(items=[{"id": {"B": b"\1\2\3"}, "logo": logo}], **key, **stream)
+    owners = moto.create_table(items=[{"id": {"S": "o"}, "logo": logo}], **settings)
     prejoin.write(
         "prejoin.yaml",
         f"""
@@ -248,7 +248,7 @@ def test_a_terminal_gets_a_status_line_and_grouped_repairs(prejoin, proxy, blog)
 
 
 def test_it_follows_another_process_on_the_local_store(prejoin):
-    prejoin("demo", "--keep", ".")
+    prejoin("demo", "--keep", ".", "--no-story")
     local = ["--local", "blog.db"]
     with watching(prejoin, *local) as (process, _):
         prejoin.write("user.jsonl", json.dumps({"Item": {**user("Renamed behind its back", "12")}}))
