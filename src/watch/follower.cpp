@@ -80,18 +80,22 @@ bool Follower::readable(const ShardState& shard) const {
   return !shard.exhausted && (parent == shards_.end() || parent->second.exhausted);
 }
 
+// The service cannot tell of a loss in a shard that has never given us a record, or that we have never seen.
+void Follower::check_retention(Seconds now) const {
+  for (const auto& [id, shard] : shards_) {
+    if (now - shard.read_at <= stream_->retention() || (listed_ && !readable(shard))) continue;
+    throw changes_lost(fmt::format("its stream was last read at {}, and keeps records for {:g} hours",
+                                   iso8601(shard.read_at), stream_->retention() / 3600));
+  }
+}
+
 void Follower::read(Propagator& propagator, const Job& job) {
+  check_retention(job.clock().now());
   if (next_listing_ <= job.clock().now()) list_shards(job);
   const Seconds now = job.clock().now();
   std::vector<ShardState*> due;
   for (auto& [id, shard] : shards_) {
-    if (!readable(shard) || shard.next_read > now) continue;
-    // The service cannot say so itself for a shard that has never given a record.
-    if (now - shard.read_at > stream_->retention()) {
-      throw changes_lost(fmt::format("its stream was last read at {}, and keeps records for {:g} hours",
-                                     iso8601(shard.read_at), stream_->retention() / 3600));
-    }
-    due.push_back(&shard);
+    if (readable(shard) && shard.next_read <= now) due.push_back(&shard);
   }
   std::ranges::stable_sort(due, {}, &ShardState::next_read);
   due.resize(std::min(due.size(), shards_per_read));

@@ -48,6 +48,7 @@ class Follower {
     std::deque<ReadPage> unsettled{};
   };
 
+  void check_retention(Seconds now) const;
   void list_shards(const Job& job);
   [[nodiscard]] bool readable(const ShardState& shard) const;
   void take_page(ShardState& shard, const ShardPage& page, Seconds asked_at, Propagator& propagator, const Job& job);

@@ -40,8 +40,9 @@ class WatchWorld {
 
   void run() {
     while (application_steps_ > 0) take_a_step();
-    // An empty page would pass for having caught up.
-    store_.faults.empty_page = 0;
+    for (std::size_t more = dice_.below(12); more > 0; --more) take_a_step();
+    // An empty page would pass for having caught up, and endless repeats would never let the workers rest.
+    store_.faults.empty_page = store_.faults.duplicate_records = 0;
     for (std::size_t writes = 0; std::exchange(writes, store_.history().size()) != store_.history().size();) {
       clock_.sleep(100);
       for (std::size_t root = 0; root < workers_.size(); ++root) step(root);
