@@ -130,10 +130,6 @@ std::vector<char> with_linked_rules(const AuditScope& scope, std::vector<char> r
   const auto link = [&](const Rule& from, const Rule& to) {
     if (rules[from.index] != 0 && scope.enabled[to.index] != 0) rules[to.index] = 1;
   };
-  // Only one of two rules that disagree reports it, and without the other it would seem free to write.
-  for (const Rule& rule : all) {
-    if (rule.has_rivals && scope.enabled[rule.index] != 0) rules[rule.index] = 1;
-  }
   // Rules are in dependency order, so one pass each way reaches the ends of every chain.
   for (std::size_t later = 0; later < all.size(); ++later) {
     for (std::size_t earlier = 0; earlier < later; ++earlier) {

@@ -35,8 +35,9 @@ GuardedWrite guarded_write(const RuledTable& table, ItemView before, ItemView se
   }
   const std::vector<Action> touches =
       settled && !changes.empty() ? touch_actions(table, before, settled, changes, now) : std::vector<Action>();
-  GuardedWrite result{.write = {.key = table.schema->key.key_of(before ? before : settled)},
-                      .after = touches.empty() ? Item(settled) : apply_actions(settled, touches)};
+  GuardedWrite result;
+  result.write.key = table.schema->key.key_of(before ? before : settled);
+  result.after = touches.empty() ? Item(settled) : apply_actions(settled, touches);
   Write& write = result.write;
   write.kind = !before           ? Write::Kind::put
                : !settled        ? Write::Kind::remove

@@ -30,4 +30,17 @@ std::string why_blocked(const TableSchema& table, ItemView before, const Path& p
   return refusal.empty() || refusal == table.refusal(before) ? "" : refusal;
 }
 
+std::string why_untouchable(const Entity& entity, ItemView item) {
+  for (const auto& [path, kind] : entity.touch) {
+    const ValueView stored = value_at(item, path);
+    if (kind == Touch::Kind::increment && stored && !stored.is(Type::number)) {
+      return fmt::format("{} is not a number, so `touch` cannot advance it", path.text());
+    }
+    if (!stored && !path.is_attribute() && !value_at(item, path.parent()).is(Type::map)) {
+      return fmt::format("the map {} is missing, so `touch` cannot advance", path.parent().text());
+    }
+  }
+  return "";
+}
+
 }  // namespace prejoin

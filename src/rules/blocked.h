@@ -2,7 +2,7 @@
 #include <string>
 
 #include "base/job.h"
-#include "value/path.h"
+#include "rules/rules.h"
 #include "value/schema.h"
 
 namespace prejoin {
@@ -13,5 +13,8 @@ namespace prejoin {
 // `after` is with_value_at(before, path, value).
 [[nodiscard]] std::string why_blocked(const TableSchema& table, ItemView before, const Path& path, ValueView value,
                                       ItemView after, Seconds now);
+
+// Why the entity's `touch` cannot advance on this item; empty if it can.
+[[nodiscard]] std::string why_untouchable(const Entity& entity, ItemView item);
 
 }  // namespace prejoin

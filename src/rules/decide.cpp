@@ -206,6 +206,7 @@ class Decider::Work {
     const ItemView before = verdict_.settled ? verdict_.settled.view() : item_;
     Item after = with_value_at(before, finding.path, expected);
     finding.reason = why_blocked(*table_->schema, before, finding.path, expected, after, options_->now);
+    if (finding.reason.empty()) finding.reason = why_untouchable(*subject.rule.holder, before);
     finding.repairable = finding.reason.empty();
     if (finding.repairable && options_->permit) finding.repairable = options_->permit(finding);
     if (!finding.repairable) return;

@@ -118,6 +118,11 @@ TEST(Decide, RepairsThatCannotBeWrittenAreBlockedWithTheReason) {
   EXPECT_EQ(world.writes(), 0U);
 }
 
+TEST(Decide, ARepairIsBlockedWhereTouchCannotAdvance) {
+  World world(author_rule(), {"{'PK':'U#1','name':'a'}", "{'PK':'P#1','by':1,'v':'seven'}"});
+  EXPECT_EQ(world.audit(), Lines{"P#1 missing who 'a' (v is not a number, so `touch` cannot advance it)"});
+}
+
 TEST(Decide, NullOrEmptyBoundForAnIndexKeyIsRemoved) {
   World world(
       author_rule(),
