@@ -5,7 +5,7 @@ set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-c23-extensions)
 add_link_options(LINKER:--as-needed,--gc-sections)
 
 option(PREJOIN_UNITY "Compile each folder as one unit" ON)

@@ -72,7 +72,7 @@ clean:
 configure: build/$(PRESET)/build.ninja
 
 build/$(PRESET)/build.ninja: CMakePresets.json | $(BUILD_ENV)
-	cmake --preset $(PRESET) --log-level=WARNING
+	cmake --preset $(PRESET) --fresh --log-level=WARNING
 	@touch $@
 
 $(BUILD_ENV):

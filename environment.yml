@@ -1,7 +1,11 @@
 # What it takes to build prejoin. `make` creates it under .tools/.
 channels: [conda-forge, nodefaults]
 dependencies:
-  - gxx_linux-64=15.3
+  # Not GCC: when an initializer throws, it destroys an earlier nested aggregate twice (seen in 12, 15 and 16).
+  - clangxx=22.1
+  - compiler-rt=22.1
+  - libstdcxx-devel_linux-64=15.3
+  - libgcc-devel_linux-64=15.3
   - sysroot_linux-64=2.28
   - cmake=4.4
   - ninja=1.13
