@@ -24,7 +24,7 @@ CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true $(CONDA) env $(if $(wildcard $(@D)/c
 touch $@
 endef
 
-.PHONY: all demo test unit e2e lint format fuzz bench lambda package install clean configure
+.PHONY: all demo test unit e2e lint format fuzz mutate bench lambda package install clean configure
 
 all: configure
 	@cmake --build build/$(PRESET) -j $(JOBS)
@@ -53,6 +53,9 @@ format: | $(LINT_ENV)
 
 fuzz: | $(BUILD_ENV) $(LINT_ENV)
 	scripts/fuzz $(ONLY)
+
+mutate: | $(BUILD_ENV)
+	scripts/mutate $(ONLY)
 
 bench: all | $(TEST_ENV) $(BENCH_ENV) $(NODE_ENV_STAMP)
 	scripts/sandboxed bench/run $(ONLY)
