@@ -10,6 +10,7 @@
 #include <aws/io/stream.h>
 #include <aws/io/tls_channel_handler.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -153,6 +154,11 @@ void on_connection(aws_http_connection* connection, int error, void* user_data) 
 
 }  // namespace
 
+std::size_t max_connections() {
+  static const std::size_t most = std::clamp<std::size_t>(sysconf(_SC_OPEN_MAX) / 2, 1, 512);
+  return most;
+}
+
 OutgoingRequest::OutgoingRequest(std::string_view method, const Endpoint& to, std::string_view path,
                                  std::string_view body)
     : message_(aws_http_message_new_request(crt_allocator()), aws_http_message_release) {
@@ -227,7 +233,7 @@ HttpPool::HttpPool(const HttpRoute& route)
       .host = cursor_of(endpoint_.host),
       .port = endpoint_.port,
       .proxy_options = proxy_ ? &proxy_options : nullptr,
-      .max_connections = max_connections,
+      .max_connections = max_connections(),
       .shutdown_complete_user_data = events_.get(),
       .shutdown_complete_callback = Events::on_closed,
       .max_connection_idle_in_milliseconds = idle_timeout_ms};

@@ -13,7 +13,9 @@ struct aws_http_message;
 
 namespace prejoin::dynamodb {
 
-constexpr std::size_t max_connections = 256;
+// Of one pool: 512, or half of the files that the process may open.
+[[nodiscard]] std::size_t max_connections();
+
 // Kept free after a reply's body, for simdjson.
 constexpr std::size_t reply_padding = 64;
 

@@ -33,7 +33,7 @@ class Transport {
 
   // How many requests one caller may have in flight. It opens as replies come, so that a small job opens few
   // connections and a server that is down is not flooded.
-  [[nodiscard]] std::size_t window() const { return std::min(first_window + replies_, max_connections); }
+  [[nodiscard]] std::size_t window() const { return std::min(first_window + replies_, max_connections()); }
   [[nodiscard]] bool ever_answered() const { return replies_ > 0; }
   void count_reply() { ++replies_; }
 
