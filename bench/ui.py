@@ -25,7 +25,8 @@ def show(title: str, what: str, flags: Sequence[object]) -> None:
     print(f"\n{title} of {middle['rows']:,} rows (medians of {ROUNDS} fresh browsers)")
     print(f"  first screen         {middle['firstScreen']:6.0f} ms")
     print(f"  jump to the end      {middle['lastScreen']:6.0f} ms")
-    print(f"  frame in a scroll    {middle['median']:6.1f} ms, {middle['p95']:.1f} at the 95th percentile", flush=True)
+    print(f"  frame in a scroll    {middle['median']:6.1f} ms, {middle['p95']:.1f} at the 95th percentile")
+    print(f"  page CPU in a frame  {middle['busyPerFrame']:6.1f} ms", flush=True)
 
 
 subprocess.run([ROOT / "scripts/web-packages"], check=True)

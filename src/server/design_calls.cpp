@@ -1,15 +1,24 @@
 // The expression builder, and cost and advice.
 #include "app/advise.h"
+#include "app/audit.h"
 #include "app/cost.h"
 #include "app/expr.h"
-#include "app/stage.h"
 #include "app/statement_form.h"
 #include "server/call.h"
 
 namespace prejoin::server {
 namespace {
 
-Workload given_workload(const Call& call) { return parse_workload(call.json("workload"), ""); }
+// Errors name a line and column of the workload, which here is JSON that the user never sees.
+template <typename Use>
+void with_workload(const Call& call, const Use& use) {
+  try {
+    use(parse_workload(call.json("workload"), ""));
+  } catch (const Error& error) {
+    if (!error.cause().starts_with(':')) throw;
+    throw Error(error.code(), error.cause().substr(error.cause().find(' ') + 1), error.next_step());
+  }
+}
 
 void build_code(Call& call) {
   const ExprOptions options{
@@ -20,18 +29,22 @@ void build_code(Call& call) {
 void size_item(Call& call) { call.result.raw(item_cost_json(price_item(call.text("item"), call.workspace.options()))); }
 
 void price_month(Call& call) {
-  call.result.raw(bill_json(price_workload(given_workload(call), call.workspace.options())));
+  with_workload(call, [&](const Workload& workload) {
+    call.result.raw(bill_json(price_workload(workload, call.workspace.options())));
+  });
 }
 
 void measure_tables(Call& call) {
-  call.confirm_cost("Scanning the tables", staging_cost(call.workspace, {}, call.job));
+  call.confirm_cost("Scanning the tables", audit_cost(call.workspace, {}, call.job));
   call.session.measurements.set(std::make_shared<Measurements>(measure_workspace(call.workspace, call.job)));
   call.result.raw("null");
 }
 
 void give_advice(Call& call) {
   const auto measured = call.flag("measured") ? call.session.measurements.get() : nullptr;
-  call.result.raw(advice_json(advise(call.workspace, measured.get(), {.workload = given_workload(call)}, call.job)));
+  with_workload(call, [&](const Workload& workload) {
+    call.result.raw(advice_json(advise(call.workspace, measured.get(), {.workload = workload}, call.job)));
+  });
 }
 
 }  // namespace

@@ -160,14 +160,14 @@ Direction given_direction(const Call& call) {
 }
 
 // The only way from the browser to a table.
-PlanRun prepared_run(const Call& call, Plan& plan) {
+PreparedRun prepared_run(const Call& call, Plan& plan) {
   if (const std::string reason = call.session.read_only_reason(); !reason.empty()) {
     throw Error(ErrorCode::refused, reason, "The plan is a file, which `prejoin apply` takes too.");
   }
   const ApplyOptions options{.atomic = call.flag("atomic"),
                              .retarget = call.session.options.retarget,
                              .single_region = call.session.options.single_region};
-  PlanRun run(call.workspace, plan, given_direction(call), options, call.job);
+  PreparedRun run(call.workspace, plan, given_direction(call), options, call.job);
   check_reviewed(call, plan);
   return run;
 }
@@ -197,7 +197,7 @@ class RunMark {
 void run_plan(Call& call) {
   Plan plan = opened_plan(call);
   const RunMark mark(call.session, {plan.path(), call.task});
-  PlanRun run = prepared_run(call, plan);
+  PreparedRun run = prepared_run(call, plan);
   const Direction direction = given_direction(call);
   if (direction == Direction::apply && run.preview().destination.target.kind == Target::Kind::dynamodb) {
     call.confirm_cost("Applying this plan", run.preview().cost.dollars_at_most);

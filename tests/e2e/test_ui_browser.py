@@ -48,6 +48,16 @@ def test_a_plan_from_the_command_line_shows_what_was_skipped(prejoin, blog, brow
     assert blog.items()["POST#a"] == post("a", 7, "Ines Roy")
 
 
+def test_a_costly_apply_asks_and_can_be_found_again_and_stopped(prejoin, blog, browse):
+    blog.server.put(blog.table, [post(f"n{number}", 12, "Mara Vance") for number in range(1000)])
+    prejoin("plan", "-o", "rename.plan", RENAME)
+    browse("stopAfterReload", flags=("--allow-writes", "--max-wcu", "2", "--max-cost", "0"))
+    names = [item.get("authorName") for item in blog.items().values()]
+    assert {"S": "Mara Vance"} in names
+    prejoin("apply", "rename.plan", "--yes", "--settle", "0s", "--max-wcu", "unlimited")
+    assert {"S": "Mara Vance"} not in [item.get("authorName") for item in blog.items().values()]
+
+
 def test_join_with_completion_errors_explain_history_and_download(blog, browse):
     browse("join")
     assert blog.items() == blog.original

@@ -37,6 +37,12 @@ const now = (page) => page.evaluate(() => performance.now());
 
 await visit(address, async (page) => {
   await button(page, 'Run audit').waitFor();
+  // The page's own processor time, which other work on the machine does not stretch.
+  const tools = await page.context().newCDPSession(page);
+  await tools.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const busy = async () =>
+    (await tools.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration').value * 1000;
+
   let ready;
   if (what === 'plan') {
     ready = await now(page);
@@ -52,7 +58,9 @@ await visit(address, async (page) => {
     );
   }
   const firstScreen = (await painted(page)) - ready;
+  const busyBefore = await busy();
   const frames = await scroll(page, 60);
+  const busyPerFrame = ((await busy()) - busyBefore) / frames.length;
 
   await painted(page);
   await grid(page, label).getByRole('gridcell').nth(60).click();
@@ -61,5 +69,7 @@ await visit(address, async (page) => {
   const count = await grid(page, label).getByRole('grid').getAttribute('aria-rowcount');
   await grid(page, label).locator(`[aria-rowindex="${count}"] .value`).first().waitFor();
   const lastScreen = (await painted(page)) - jumped;
-  console.log(JSON.stringify({ rows: count - 1, firstScreen, lastScreen, median: frames[150], p95: frames[285] }));
+  console.log(
+    JSON.stringify({ rows: count - 1, firstScreen, lastScreen, busyPerFrame, median: frames[150], p95: frames[285] }),
+  );
 });

@@ -51,6 +51,17 @@ const scenarios = {
     assert.match(await grid(page, 'Changes').getByRole('gridcell').nth(2).innerText(), /\w+ \w+/);
   },
 
+  async stopAfterReload(page) {
+    await open(page, 'Staging');
+    await button(page, 'Apply…').click();
+    await button(page, /^Apply \d/).click();
+    await button(page, 'Go ahead').click();
+    await page.getByRole('progressbar').waitFor();
+    await page.reload();
+    await button(page, 'Cancel').click();
+    await see(page, 'Run it again to go on from here');
+  },
+
   async join(page) {
     await open(page, 'SQL');
     await query(page, "SELECT 'é' AS e, nme FRM user");

@@ -47,5 +47,8 @@ export interface AuditReport {
 export interface Discovery {
   items_read: number;
   entities: { name: string; table: string; items: number }[];
-  rules: { name: string; holder: string; source: string; yaml: string; evidence: string[]; snapshot: boolean }[];
+  sampled: boolean;
+  notes: string[];
+  /** `snapshot` says why the copies may be history that should stay as it is. */
+  rules: { name: string; yaml: string; snapshot: string }[];
 }

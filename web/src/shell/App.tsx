@@ -1,5 +1,5 @@
 import { Braces, CircleDollarSign, GitCompareArrows, Network, SquareTerminal, Table2 } from 'lucide-react';
-import { Component, lazy, Suspense, useEffect, useState, type ReactNode } from 'react';
+import { Component, lazy, Suspense, useEffect, useState, type ComponentType, type ReactNode } from 'react';
 import { useCall } from '../api/hooks';
 import { OpenQuestion } from '../ui/Question';
 import { Loading, Pending, Problem } from '../ui/states';
@@ -7,13 +7,15 @@ import { go, usePlace, viewNames } from './navigation';
 import { SessionContext } from './session';
 import { TargetBar } from './TargetBar';
 
+const deferred = (load: () => Promise<{ default: ComponentType }>) => ({ load, View: lazy(load) });
+
 const views = {
-  overview: { title: 'Overview', icon: Network, View: lazy(() => import('../views/overview/Overview')) },
-  items: { title: 'Items', icon: Table2, View: lazy(() => import('../views/items/Items')) },
-  staging: { title: 'Staging', icon: GitCompareArrows, View: lazy(() => import('../views/staging/Staging')) },
-  sql: { title: 'SQL', icon: SquareTerminal, View: lazy(() => import('../views/sql/Sql')) },
-  builder: { title: 'Expression builder', icon: Braces, View: lazy(() => import('../views/builder/Builder')) },
-  cost: { title: 'Cost and advice', icon: CircleDollarSign, View: lazy(() => import('../views/cost/Cost')) },
+  overview: { title: 'Overview', icon: Network, ...deferred(() => import('../views/overview/Overview')) },
+  items: { title: 'Items', icon: Table2, ...deferred(() => import('../views/items/Items')) },
+  staging: { title: 'Staging', icon: GitCompareArrows, ...deferred(() => import('../views/staging/Staging')) },
+  sql: { title: 'SQL', icon: SquareTerminal, ...deferred(() => import('../views/sql/Sql')) },
+  builder: { title: 'Expression builder', icon: Braces, ...deferred(() => import('../views/builder/Builder')) },
+  cost: { title: 'Cost and advice', icon: CircleDollarSign, ...deferred(() => import('../views/cost/Cost')) },
 };
 
 /** A fault in one view leaves the others, and a running apply, alone. */
@@ -42,6 +44,10 @@ export function App() {
   const [seen, setSeen] = useState([view]);
   if (!seen.includes(view)) setSeen([...seen, view]);
 
+  useEffect(() => {
+    // The first view is drawn before the others' code is read, and none of them has to wait for it later.
+    setTimeout(() => Object.values(views).forEach(({ load }) => void load()), 100);
+  }, []);
   useEffect(() => {
     addEventListener('keydown', switchViewByKey);
     return () => removeEventListener('keydown', switchViewByKey);

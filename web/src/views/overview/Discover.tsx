@@ -28,7 +28,11 @@ function Proposal({
   };
   const controls = (
     <span className="row">
-      {rule.snapshot && <Badge tone="warn">May be a snapshot</Badge>}
+      {rule.snapshot && (
+        <Badge tone="warn" title={rule.snapshot}>
+          May be a snapshot
+        </Badge>
+      )}
       {taken && (
         <Checkbox
           checked={accepted.get(rule.name) === true}
@@ -78,6 +82,7 @@ export function Discover() {
             <span className="muted">
               {countOf(found.rules.length, 'rule')} and {countOf(found.entities.length, 'entity', 'entities')} found in{' '}
               {countOf(found.items_read, 'item')}
+              {found.sampled && ', a sample'}
             </span>
             <Spacer />
             <Button onClick={discovery.reset}>Start again</Button>
@@ -129,6 +134,11 @@ export function Discover() {
         <div className="sheet">
           {found.rules.map((rule) => (
             <Proposal key={rule.name} rule={rule} accepted={accepted} onChange={setAccepted} />
+          ))}
+          {found.notes.map((note) => (
+            <p key={note} className="muted">
+              {note}
+            </p>
           ))}
         </div>
       )}

@@ -97,7 +97,9 @@ export function Changes({ plan, summary, onReject }: Props) {
   const [selected, setSelected] = useState<Change>();
   const group = chosenGroup?.id;
   const state = chosenState !== 'all' && summary.states[chosenState] ? chosenState : undefined;
-  const matching = useCall('change_count', { plan, group, state });
+  const inGroup = useCall('change_count', group === undefined ? null : { plan, group, state });
+  const inPlan = state ? summary.states[state] : total(summary.states);
+  const matching = group === undefined ? inPlan : inGroup.data;
   const pendingInGroup = useCall('change_count', group === undefined ? null : { plan, group, state: 'pending' }).data;
   const groupCount = summary.groups;
 
@@ -157,16 +159,16 @@ export function Changes({ plan, summary, onReject }: Props) {
             </Button>
           )}
         </div>
-        {matching.data === undefined && <Pending query={matching} />}
-        {matching.data === 0 && <Empty icon={ListFilter} title="No such changes in this group" />}
-        {!!matching.data && (
+        {matching === undefined && <Pending query={inGroup} />}
+        {matching === 0 && <Empty icon={ListFilter} title="No such changes in this group" />}
+        {!!matching && (
           <>
             <Grid
               key={`${group} ${state}`}
               label="Changes"
               selectFirst
               columns={state === 'skipped' || state === 'blocked' ? reasonColumns : changeColumns}
-              count={matching.data}
+              count={matching}
               load={loadChanges}
               version={summary}
               onSelect={setSelected}
