@@ -4,7 +4,7 @@ import type { ItemRow, ItemSource, Listing } from '../../api/calls';
 import { useCall, useSettled, useTask } from '../../api/hooks';
 import { preview } from '../../api/values';
 import { go, usePlace } from '../../shell/navigation';
-import { writeCount } from '../../shell/session';
+import { useSession, writeCount } from '../../shell/session';
 import { Badge, Button, IconButton, Input } from '../../ui/controls';
 import { amount, count, countOf, dollars } from '../../ui/format';
 import { Spacer, Toolbar } from '../../ui/layout';
@@ -18,6 +18,7 @@ const firstLimit = 100;
 const lastLimit = 10_000;
 
 function Estimate({ source }: { source: string }) {
+  const files = useSession().kind === 'files';
   const { data, error } = useCall(
     'estimate',
     { ...(JSON.parse(source) as ItemSource), limit: firstLimit },
@@ -29,7 +30,7 @@ function Estimate({ source }: { source: string }) {
         {error.message}
       </span>
     );
-  if (!data) return null;
+  if (!data || files) return null;
   return (
     <span className="row estimate" role="status">
       <Badge tone={data.scan ? 'warn' : 'good'}>{data.route}</Badge>

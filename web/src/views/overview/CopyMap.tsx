@@ -1,11 +1,12 @@
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel, type Point } from '@dagrejs/dagre';
 import { useMemo } from 'react';
-import type { RulesMap } from '../../api/rules';
+import type { Rule, RulesMap } from '../../api/rules';
 import { go } from '../../shell/navigation';
 import { classes, compact } from '../../ui/format';
 import { reportOn, type MapProps } from './rules';
 
 const lineHeight = 18;
+const loopHeight = 34;
 const shownCopies = 4;
 const tones = { plain: 'Not audited', good: 'No drift', warn: 'Under 1%', bad: '1% or more' };
 
@@ -41,6 +42,9 @@ const box = ({ x = 0, y = 0, width = 0, height = 0 }: Partial<NodeLabel>) => ({
   height,
 });
 
+const staysWithin = ({ source, holder }: Rule) => !source || source === holder;
+const labelSize = ({ name }: Rule) => ({ width: name.length * 6.6 + 58, height: 26, labelpos: 'c' as const });
+
 function arrange({ entities, rules }: RulesMap) {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
   graph.setGraph({ rankdir: 'LR', nodesep: 28, edgesep: 16, ranksep: 44, marginx: 20, marginy: 20 });
@@ -53,18 +57,35 @@ function arrange({ entities, rules }: RulesMap) {
       held.length > shownCopies
         ? [...held.slice(0, shownCopies - 1), `and ${held.length - shownCopies + 1} more`]
         : held;
-    const size: NodeLabel = { width: 208, height: 52 + (copies.length && 12 + copies.length * lineHeight) };
-    graph.setNode(`entity ${entity.name}`, size);
-    return { entity, copies, size };
+    const height = 52 + (copies.length && 12 + copies.length * lineHeight);
+    const own = rules.filter((rule) => rule.holder === entity.name && staysWithin(rule));
+    const room: NodeLabel = { width: 208, height: height + own.length * loopHeight };
+    graph.setNode(`entity ${entity.name}`, room);
+    return { entity, copies, height, own, room };
   });
-  const edges = rules.map((rule) => {
-    const label: EdgeLabel = { width: rule.name.length * 6.6 + 58, height: 26, labelpos: 'c' };
-    graph.setEdge(`entity ${rule.source || rule.holder}`, `entity ${rule.holder}`, label, rule.name);
-    return { rule, label };
-  });
+  const between = rules
+    .filter((rule) => !staysWithin(rule))
+    .map((rule) => {
+      const label: EdgeLabel = labelSize(rule);
+      graph.setEdge(`entity ${rule.source}`, `entity ${rule.holder}`, label, rule.name);
+      return { rule, label };
+    });
   layout(graph);
+
+  const edges = between.map(({ rule, label }) => ({ rule, label: box(label), path: curve(label.points ?? []) }));
+  // A rule within one entity hangs below it, on a loop.
+  const loops = nodes.flatMap(({ own, room, height }) =>
+    own.map((rule, index) => {
+      const { x, y, width } = box(room);
+      const bottom = y + height;
+      const level = bottom + (index + 1) * loopHeight - 13;
+      const [left, right] = [x + 22 - Math.min(index, 2) * 6, x + width - 22 + Math.min(index, 2) * 6];
+      const path = `M${right},${bottom} V${level - 8} q0,8 -8,8 H${left + 8} q-8,0 -8,-8 V${bottom}`;
+      return { rule, path, label: box({ ...labelSize(rule), x: room.x, y: level }) };
+    }),
+  );
   const { width = 0, height = 0 } = graph.graph();
-  return { nodes, edges, width, height };
+  return { nodes, edges: [...edges, ...loops], width, height };
 }
 
 export function CopyMap({ map, report, selected, onSelect }: MapProps) {
@@ -99,16 +120,16 @@ export function CopyMap({ map, report, selected, onSelect }: MapProps) {
             <path d="M0,0 8,4 0,8z" />
           </marker>
         ))}
-        {coloured.map(({ rule, label, tone }) => (
+        {coloured.map(({ rule, path, tone }) => (
           <path
             key={rule.name}
             className={classes('edge', tone, rule.name === selected && 'selected')}
-            d={curve(label.points ?? [])}
+            d={path}
             markerEnd={`url(#arrow-${tone})`}
           />
         ))}
-        {nodes.map(({ entity, copies, size }) => (
-          <foreignObject key={entity.name} {...box(size)}>
+        {nodes.map(({ entity, copies, room, height }) => (
+          <foreignObject key={entity.name} {...box(room)} height={height}>
             <button
               className="entity"
               title={entity.match.join('\n')}
@@ -129,7 +150,7 @@ export function CopyMap({ map, report, selected, onSelect }: MapProps) {
           </foreignObject>
         ))}
         {coloured.map(({ rule, label, found, tone }) => (
-          <foreignObject key={rule.name} {...box(label)}>
+          <foreignObject key={rule.name} {...label}>
             <button
               className={`rule ${tone}`}
               aria-pressed={rule.name === selected}
