@@ -154,9 +154,10 @@ std::optional<Credentials> profile_credentials(const AwsConfig& config, const Pr
 }
 
 Credentials found_in(std::string origin, Credentials credentials) {
-  // They go into a header, where a stray line break would corrupt the request.
-  if ((credentials.key_id + credentials.token).find_first_of("\r\n") != std::string::npos) {
-    throw no_credentials(fmt::format("The AWS credentials from {} contain a line break.", origin), "Remove it.");
+  // They go into a signed header, which a stray space or line break would corrupt.
+  if ((credentials.key_id + credentials.token).find_first_of(" \t\r\n") != std::string::npos) {
+    throw no_credentials(fmt::format("The AWS credentials from {} contain a space or a line break.", origin),
+                         "Remove it.");
   }
   credentials.origin = std::move(origin);
   return credentials;

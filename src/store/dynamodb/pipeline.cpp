@@ -51,6 +51,7 @@ Pipeline::Pipeline(Transport& transport, const Job& job, Mode mode)
     : transport_(&transport),
       job_(&job),
       mode_(mode),
+      signer_(transport.endpoint(), transport.region()),
       flights_(std::make_shared<Flights>()),
       jitter_(std::chrono::steady_clock::now().time_since_epoch().count()) {}
 
@@ -103,7 +104,9 @@ Seconds Pipeline::send_what_is_due() {
     }
     answer->refusal.reset();
     answer->credentials = transport_->credentials().get();
-    transport_->pool().send(transport_->signed_request(call.operation, call.body, *answer->credentials), answer->reply,
+    OutgoingRequest request = signer_.request(transport_->target(call.operation), call.body, answer->credentials,
+                                              transport_->server_second());
+    transport_->pool().send(std::move(request), answer->reply,
                             [flights = flights_, answer] { flights->arrive(answer); });
     ready_.pop_front();
     in_flight_.insert(answer);

@@ -11,6 +11,7 @@
 
 #include "store/dynamodb/brakes.h"
 #include "store/dynamodb/refusal.h"
+#include "store/dynamodb/signer.h"
 #include "store/dynamodb/transport.h"
 
 namespace prejoin::dynamodb {
@@ -84,6 +85,7 @@ class Pipeline {
   Transport* transport_;
   const Job* job_;
   Mode mode_;
+  Signer signer_;
   std::shared_ptr<Flights> flights_;  // shared with the network threads, which may outlive us
   std::deque<Answer*> ready_;
   std::multimap<Seconds, Answer*> paused_;

@@ -11,7 +11,7 @@
 namespace prejoin::dynamodb {
 
 // Everything that calls to one endpoint share: connections, credentials and the server's idea of the time.
-// It makes single attempts; Pipeline retries. Thread-safe.
+// Thread-safe.
 class Transport {
  public:
   Transport(const AwsOptions& options, Api api);
@@ -25,9 +25,11 @@ class Transport {
 
   [[nodiscard]] CredentialCache& credentials() { return credentials_; }
   [[nodiscard]] HttpPool& pool();
-  // The body must outlive the request.
-  [[nodiscard]] OutgoingRequest signed_request(std::string_view operation, std::string_view body,
-                                               const Credentials& credentials) const;
+  [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
+  // For the X-Amz-Target header.
+  [[nodiscard]] std::string target(std::string_view operation) const { return target_prefix_ + std::string(operation); }
+  // Since the epoch: the time to sign with.
+  [[nodiscard]] std::int64_t server_second() const;
   // Signs by the server's time from now on, if this Date header shows that ours is off; false if it does not.
   bool adopt_server_time(std::string_view date);
 
