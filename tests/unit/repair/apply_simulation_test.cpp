@@ -7,6 +7,7 @@
 #include "access/live_sources.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "expr/parser.h"
 #include "plan/edit.h"
 #include "plan/plan_writer.h"
 #include "repair/apply.h"
@@ -103,10 +104,11 @@ class ApplySimulation {
   // Of all drift, or of one edit. False if the edit fits nothing.
   bool stage() {
     const Dataset data(*SimulatedBlog::rules(), catalog_, job_);
-    const Seconds began = clock_.now();
     const char* name = std::array{"Ada", "Bo", "Cy"}[dice_.below(3)];
     const std::size_t id = 1 + dice_.below(2);
     const std::size_t kind = dice_.below(10);
+    if (activity_ > 0 && dice_.chance(0.2)) rename_there_and_back(name);
+    const Seconds began = clock_.now();
     if (kind < 4) {
       stage_drift(data);
     } else {
@@ -127,6 +129,21 @@ class ApplySimulation {
     });
     check_rename_staged_every_post(began);
     return true;
+  }
+
+  // The application fans a name out and then another, so that the index may still show the first.
+  void rename_there_and_back(const char* name) {
+    for (const char* shown : {name, "Di"}) {
+      clock_.sleep(simulated_settle);
+      for (auto [key, post] : store_.items("blog")) {
+        if (!post["author"]) continue;
+        for (const char* path : {"authorName", "author.name"})
+          post = with_value_at(post, parse_path(path), Value::string(shown));
+        store_.put("blog", post);
+      }
+      review_history();
+    }
+    clock_.sleep(0.001);
   }
 
   // The audit's decision, on one thread so that the seed fixes the order.
