@@ -1,21 +1,18 @@
 #include "plan/plan_writer.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <set>
 
-#include "access/join_route.h"
 #include "base/text.h"
 #include "cost/units.h"
+#include "plan/draft_file.h"
 #include "plan/format.h"
+#include "plan/read_estimate.h"
 #include "plan/waves.h"
 #include "rules/touch.h"
 
@@ -23,33 +20,6 @@ namespace prejoin {
 namespace {
 
 using sqlite::Blob;
-
-bool has_content(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 && (status.st_size > 0 || !S_ISREG(status.st_mode));
-}
-
-// Whether the file there is a plan that could still undo something. Throws if it is no plan.
-bool could_undo(const std::string& path) {
-  if (!has_content(path)) return false;
-  try {
-    const sqlite::Database old(path, plan_format, sqlite::Database::Open::existing);
-    return old.prepare("SELECT 1 FROM journal WHERE state IN (3, 4, 7) LIMIT 1").next();
-  } catch (const Error& error) {
-    throw Error(ErrorCode::refused, error.cause() + " It was left as it is.", "Name another file, or remove that one.");
-  }
-}
-
-// Removed unless it is renamed first.
-struct DraftFile {
-  explicit DraftFile(const std::string& final_path) : path(final_path + ".draft-XXXXXX") {
-    if (const Descriptor file(mkstemp(path.data())); file.get() < 0) throw file_error("write", final_path);
-  }
-  DraftFile(const DraftFile&) = delete;
-  DraftFile& operator=(const DraftFile&) = delete;
-  ~DraftFile() { unlink(path.c_str()); }
-  std::string path;
-};
 
 sqlite::Database open_draft(const std::string& path) {
   sqlite::Database database(path, plan_format, sqlite::Database::Open::or_create);
@@ -59,26 +29,18 @@ sqlite::Database open_draft(const std::string& path) {
   return database;
 }
 
-// What apply will read for one rule.
-struct SourceReads {
-  std::uint64_t changes = 0;
-  std::uint64_t aggregated = 0;
-};
-
 }  // namespace
 
 class PlanWriter::Draft {
  public:
   Draft(const std::string& path, const Dataset& data, std::string statements, const Job& job)
-      : path_(path),
-        data_(&data),
+      : data_(&data),
         job_(&job),
         statements_(std::move(statements)),
         file_(path),
-        database_(open_draft(file_.path)),
+        database_(open_draft(file_.path())),
         waves_(data.rules()),
-        reads_(data.rules().rules().size()) {
-    could_undo(path_);
+        staged_(data.rules().rules().size()) {
     if (!statements_.empty()) database_.execute("CREATE UNIQUE INDEX items_by_key ON items (table_alias, key)");
   }
 
@@ -131,7 +93,7 @@ class PlanWriter::Draft {
 
   void add_fan_out(const RuleRef& reference) {
     insert_fan_out_.with(reference.rule->name, Blob{reference.ref.bytes()}).run();
-    swept_rules_.insert(reference.rule);
+    staged_[reference.rule->index].fans_out = true;
   }
 
   void finish() {
@@ -154,7 +116,7 @@ class PlanWriter::Draft {
     set("facts", facts());
     set("hash", sha256_hex(unhashed_ + data_->rules().text() + made_for));
     database_.execute("COMMIT");
-    move_into_place();
+    file_.publish(job_->progress());
   }
 
  private:
@@ -226,8 +188,8 @@ class PlanWriter::Draft {
               static_cast<int>(change.repairable ? State::pending : State::blocked))
         .run();
     if (change.rule == nullptr || !change.repairable) return;
-    ++reads_[change.rule->index].changes;
-    reads_[change.rule->index].aggregated += change.sources;
+    ++staged_[change.rule->index].changes;
+    staged_[change.rule->index].sources += change.sources;
   }
 
   std::int64_t group_of(std::string_view identity) {
@@ -240,45 +202,15 @@ class PlanWriter::Draft {
     return last_group_ = groups_;
   }
 
-  // Sources are read before and after the writes, and aggregates once more.
   std::string facts() {
-    double units = 0;
-    std::map<std::string, std::uint64_t> scans;
-    const auto item_bytes = [](const TableSchema& table) {
-      return table.item_count == 0 ? 1024 : table.size_bytes / table.item_count;
-    };
-    const auto add_scans = [&](const TableSchema& table, std::uint64_t times) {
-      scans[table.alias] += times;
-      units += static_cast<double>(times) * read_units(table.size_bytes, true);
-    };
     sqlite::Statement distinct =
         database_.prepare("SELECT count(DISTINCT ref) FROM changes WHERE rule = ? AND state = 0");
     for (const Rule& rule : data_->rules().rules()) {
-      const SourceReads& reads = reads_[rule.index];
-      if (swept_rules_.contains(&rule)) {
-        const TableSchema& holders = *data_->table_of(*rule.holder).schema;
-        if (join_route(*data_, rule, Side::holder).kind == Route::Kind::scan) {
-          add_scans(holders, 1);
-        } else {
-          units += read_units(reads.changes * item_bytes(holders), false);
-        }
-      }
-      if (rule.source == nullptr || reads.changes == 0) continue;
-      const TableSchema& sources = *data_->table_of(*rule.source).schema;
-      const Route route = join_route(*data_, rule, Side::source);
-      distinct.with(rule.name).next();
-      const double lookups = distinct.real(0);
-      const double each = read_units(item_bytes(sources), true);
-      const std::uint64_t aggregated = reads.aggregated / rule.copies.size();
-      if (!rule.aggregates) {
-        units += 2 * lookups * each;
-      } else if (route.kind == Route::Kind::scan) {
-        add_scans(sources, 3 * (1 + reads.changes / rule.copies.size() / writes_between_scans));
-      } else {
-        units += 3 * (lookups + (route.index.empty() ? read_units(aggregated * item_bytes(sources), true)
-                                                     : static_cast<double>(aggregated) * each));
-      }
+      StagedForRule& staged = staged_[rule.index];
+      if (staged.changes > 0 && rule.source != nullptr && distinct.with(rule.name).next())
+        staged.references = distinct.integer(0);
     }
+    const auto [units, scans] = estimate_apply_reads(*data_, staged_);
     std::string text;
     JsonWriter json(text);
     json.begin_object().field("created", job_->clock().now()).field("read_units", std::ceil(units));
@@ -291,20 +223,6 @@ class PlanWriter::Draft {
     return text;
   }
 
-  void move_into_place() {
-    const std::optional<FileLock> lock = has_content(path_) ? std::optional(lock_plan(path_)) : std::nullopt;
-    if (could_undo(path_)) {
-      std::string kept;
-      for (int number = 1; kept.empty() || has_content(kept); ++number) kept = fmt::format("{}.{}", path_, number);
-      if (std::rename(path_.c_str(), kept.c_str()) != 0) throw file_error("rename", path_);
-      job_->progress().note(fmt::format("The earlier {} has been applied, so it is kept as {} for undo.", path_, kept));
-    }
-    // SQLite would roll another file's leftover journal back into this one.
-    unlink((path_ + "-journal").c_str());
-    if (std::rename(file_.path.c_str(), path_.c_str()) != 0) throw file_error("write", path_);
-  }
-
-  std::string path_;
   const Dataset* data_;
   const Job* job_;
   std::string statements_;
@@ -320,9 +238,8 @@ class PlanWriter::Draft {
   sqlite::Statement find_group_ = database_.prepare("SELECT id FROM group_ids WHERE digest = ?");
   sqlite::Statement insert_group_ = database_.prepare("INSERT INTO group_ids VALUES (?, ?)");
   Waves waves_;
-  std::vector<SourceReads> reads_;
-  std::set<const Rule*> swept_rules_;
-  std::string unhashed_;  // the digest so far, then what has been added since
+  std::vector<StagedForRule> staged_;  // by Rule::index
+  std::string unhashed_;               // the digest so far, then what has been added since
   std::int64_t last_item_ = 0;
   std::int64_t last_change_ = 0;
   std::int64_t groups_ = 0;

@@ -43,6 +43,20 @@ class Fallout {
   std::set<RuleRef> refs_;
 };
 
+// A bit for each id, since a rejection may select millions.
+class IdSet {
+ public:
+  void insert(std::int64_t id) {
+    if (id >= end()) bits_.resize(id + 1);
+    bits_[id] = true;
+  }
+  [[nodiscard]] bool contains(std::int64_t id) const { return id < end() && bits_[id]; }
+  [[nodiscard]] std::int64_t end() const { return std::ssize(bits_); }
+
+ private:
+  std::vector<bool> bits_;
+};
+
 struct Staged {
   std::int64_t id;
   State state;
@@ -66,7 +80,7 @@ Plan::Rejection Plan::reject(const ChangeFilter& filter) {
     sqlite::Statement item =
         database_.prepare("SELECT table_alias, reviewed, first_change, last_change FROM items WHERE id = ?");
     Fallout fallout(*rules_);
-    std::set<std::int64_t> selected;
+    IdSet selected;
 
     const auto sweep_item = [&](std::int64_t item_id) {
       item.with(item_id).next();
@@ -92,17 +106,21 @@ Plan::Rejection Plan::reject(const ChangeFilter& filter) {
       }
     };
     const auto sweep_items = [&](const std::string& from, const auto& wanted) {
-      std::set<std::int64_t> items;
+      IdSet items;
       for (sqlite::Statement row = database_.prepare(
                fmt::format("SELECT c.id, c.item, {}, {} FROM {}", state_column, finding_columns, from));
            row.next();) {
         if (can_reject(static_cast<State>(row.integer(2))) && wanted(row)) items.insert(row.integer(1));
       }
-      for (const std::int64_t id : items) sweep_item(id);
+      for (std::int64_t id = 0; id < items.end(); ++id) {
+        if (items.contains(id)) sweep_item(id);
+      }
     };
 
-    sweep_items(selection(filter),
-                [&](const sqlite::Statement& row) { return selected.insert(row.integer(0)).second; });
+    sweep_items(selection(filter), [&](const sqlite::Statement& row) {
+      selected.insert(row.integer(0));
+      return true;
+    });
     // One more pass for each link of a chain.
     for (std::size_t swept = 0; std::exchange(swept, fallout.size()) != fallout.size();) {
       sweep_items(selection({}),

@@ -49,6 +49,17 @@ void fill_in_captures(Expr& expr, const Entity& entity, const Scope& scope) {
   }
 }
 
+// A capture is text, so userId = 12 and userId = '12' mean the same.
+Expr comparing_captures_as_text(Expr condition, const Entity& entity) {
+  const bool tests_capture = (condition.op == Op::equal || condition.op == Op::not_equal || condition.op == Op::in) &&
+                             condition.args[0].op == Op::path &&
+                             std::ranges::contains(entity.captures, condition.args[0].path.root());
+  for (Expr& arg : condition.args) {
+    arg = tests_capture ? Expr::call(Op::text, std::move(arg)) : comparing_captures_as_text(std::move(arg), entity);
+  }
+  return condition;
+}
+
 // Removing or appending an element renumbers the list, so that is a change to the whole list.
 Path changed_path(const Action& action, ItemView before, ItemView after) {
   const bool resized =
@@ -79,13 +90,13 @@ class StatementRun {
       throw Error(
           ErrorCode::not_found,
           fmt::format("No {} in {} fits the {}.", target_.entity.name, target_.table->name, keyword(statement_->kind)),
-          "Check its WHERE. Types must agree, and a capture is text: userId = '12'.");
+          "Check its WHERE. Types must agree: 12 is not '12'.");
     }
     for (const auto& [key, item] : fitting) change(edits_->try_emplace(key, item, item).first->second);
   }
 
  private:
-  bool fits(ItemView item) { return member_.fits(target_.entity, item) && holds(statement_->where, member_.scope()); }
+  bool fits(ItemView item) { return member_.fits(target_.entity, item) && holds(filter_, member_.scope()); }
 
   // Those that no earlier statement has changed.
   std::map<Key, Item> stored_items(const Expr& condition, bool filter) {
@@ -178,6 +189,7 @@ class StatementRun {
   EditTarget target_;
   std::map<Key, ItemEdit>* edits_;
   const Job* job_;
+  Expr filter_ = comparing_captures_as_text(statement_->where, target_.entity);
   Member member_;
 };
 

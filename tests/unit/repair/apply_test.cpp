@@ -227,7 +227,7 @@ TEST(Edit, StagesOnlyItsOwnConsequences) {
   world.put("{'PK':'P#9','by':'2','who':'stale'}");
   EXPECT_EQ(states_of(world.plan("UPDATE post SET by = '2' WHERE postId = '1'")),
             (Lines{"pending P#1 by", "pending P#1 who"}));
-  EXPECT_EQ(states_of(world.plan("UPDATE user SET name = 'Z' WHERE userId = '2'")), Lines{"pending P#9 who"});
+  EXPECT_EQ(states_of(world.plan("UPDATE user SET name = 'Z' WHERE userId = 2")), Lines{"pending P#9 who"});
 }
 
 TEST(Edit, MistakesSayWhatToDo) {

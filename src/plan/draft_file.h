@@ -1,0 +1,26 @@
+#pragma once
+#include <string>
+
+#include "base/job.h"
+
+namespace prejoin {
+
+// The file in which a plan is built, beside its final path. Removed unless it is published.
+class DraftFile {
+ public:
+  // Throws Error if something other than a plan is at the final path.
+  explicit DraftFile(std::string final_path);
+  DraftFile(const DraftFile&) = delete;
+  DraftFile& operator=(const DraftFile&) = delete;
+  ~DraftFile();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  // An earlier plan with writes that could still be undone moves aside, and `progress` hears where to.
+  void publish(Progress& progress) const;
+
+ private:
+  std::string final_path_;
+  std::string path_;
+};
+
+}  // namespace prejoin
