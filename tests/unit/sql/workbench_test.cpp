@@ -15,7 +15,8 @@ class SqlWorkbench : public testing::Test {
     TableSchema table{.name = "things", .key = {.partition = {{"id", Type::number}}}};
     table.indexes.push_back({.name = "by-owner", .key = {.partition = {{"owner", Type::string}}}});
     workspace.store().create_table(table, job);
-    const Write put{.kind = Write::Kind::put, .key = plain("{'id':1}"), .item = plain("{'id':1,'order':2,'owner':'a'}")};
+    const Write put{
+        .kind = Write::Kind::put, .key = plain("{'id':1}"), .item = plain("{'id':1,'order':2,'owner':'a'}")};
     workspace.store().write(table, {&put, 1}, job);
   }
 
@@ -49,7 +50,8 @@ TEST_F(SqlWorkbench, FilesCanBeForbidden) {
   EXPECT_EQ(rows_json("FROM " + name, {}), R"([["hidden"]])");
   for (const std::string& query :
        {"FROM " + name, "FROM read_text(" + name + ")", "FROM glob(" + name + ")", "FROM sniff_csv(" + name + ")",
-        "FROM query(" + sql::quoted_text("FROM read_csv(" + name + ")") + ")", "PIVOT read_csv(" + name + ") ON word"}) {
+        "FROM query(" + sql::quoted_text("FROM read_csv(" + name + ")") + ")",
+        "PIVOT read_csv(" + name + ") ON word"}) {
     EXPECT_TRUE(mentions(error_of([&] { return rows_json(query, no_files); }), "may not touch local files")) << query;
   }
   const std::string written = sql::quoted_text(folder.file("written"));
