@@ -37,21 +37,33 @@ TextTable::Cell table_cell(const sql::Cell& cell) {
   return cell ? TextTable::Cell{std::string(*cell)} : TextTable::Cell{"NULL", Style::dim};
 }
 
-// One row that is too wide for the terminal reads better downwards. False if this is no such result.
-bool print_as_record(const sql::Result& result) {
-  if (result.row_count() != 1 || !output_is_terminal()) return false;
-  TextTable record({{}, {}});
+// Rows read better downwards when there are too many columns for the terminal, or one row that is too wide.
+bool suits_records(const sql::Result& result) {
+  constexpr std::size_t narrowest_useful = 8;
+  if (!output_is_terminal()) return false;
   std::size_t width = 0;
   result.rows(0, 1, [&](std::span<const sql::Cell> cells) {
     for (std::size_t at = 0; at < cells.size(); ++at) {
-      const std::string& name = result.columns()[at].name;
-      width += std::max(display_width(name), display_width(cells[at].value_or("NULL"))) + 2;
-      record.add_row({{name, Style::bold}, table_cell(cells[at])});
+      const std::size_t whole =
+          std::max(display_width(result.columns()[at].name), display_width(cells[at].value_or("NULL")));
+      width += (result.row_count() == 1 ? whole : std::min(whole, narrowest_useful)) + 2;
     }
   });
-  if (width <= terminal_width()) return false;
-  print(record.render());
-  return true;
+  return width > terminal_width();
+}
+
+void print_as_records(const sql::Result& result, const Job& job) {
+  constexpr std::uint64_t rows_at_once = 1000;
+  for (std::uint64_t offset = 0; offset < result.row_count(); offset += rows_at_once) {
+    result.rows(offset, rows_at_once, [&](std::span<const sql::Cell> cells) {
+      job.check_stop();
+      TextTable record({{}, {}});
+      for (std::size_t at = 0; at < cells.size(); ++at) {
+        record.add_row({{result.columns()[at].name, Style::bold}, table_cell(cells[at])});
+      }
+      print_line(record.render());
+    });
+  }
 }
 
 void print_as_table(const sql::Result& result, const Job& job) {
@@ -124,7 +136,9 @@ void run_sql_query(const SqlRunner& runner, std::string_view query, Job& job) {
     answer.result->write_file(*format, runner.output, job);
   } else if (format) {
     answer.result->write(*format, print, job);
-  } else if (!print_as_record(*answer.result)) {
+  } else if (suits_records(*answer.result)) {
+    print_as_records(*answer.result, job);
+  } else {
     print_as_table(*answer.result, job);
   }
   for (const std::string& note : answer.notes) log_line("note: " + printable(note));

@@ -199,15 +199,17 @@ class Narrowing {
       const ColumnName resolved = resolve_name(*outline_, scope, parts);
       std::vector<std::size_t> sources = in_sight;
       if (resolved.part == 1) {
-        if (!resolved.reference || resolved.crosses_subquery_in_from) return std::nullopt;
-        sources = {*resolved.reference};
+        const bool viewed =
+            resolved.viewed && !outline_->scopes[reference(*resolved.viewed).scope].aliases.contains(folded(parts[1]));
+        if ((!resolved.reference && !viewed) || resolved.crosses_subquery_in_from) return std::nullopt;
+        sources = {viewed ? *resolved.viewed : *resolved.reference};
       } else if (merges_outer_columns_) {
         return std::nullopt;
       }
       std::erase_if(sources, [&](std::size_t index) { return !reference(index).narrowable; });
       if (sources.empty() || (!link.formula.columns.empty() && sources != link.sources)) return std::nullopt;
       link.sources = sources;
-      link.source_is_certain &= resolved.part == 1;
+      link.source_is_certain &= resolved.reference.has_value();
       std::vector<std::string>& columns = link.formula.columns;
       if (!std::ranges::contains(columns, parts[resolved.part])) columns.push_back(parts[resolved.part]);
       std::string sql = "c" + std::to_string(std::ranges::find(columns, parts[resolved.part]) - columns.begin());
@@ -252,6 +254,7 @@ ColumnName resolve_name(const Outline& outline, std::size_t scope, const std::ve
     for (const std::size_t index : outline.scopes[scope].references) {
       if (folded(outline.references[index].alias) == table) resolved.reference = index;
     }
+    if (outline.scopes[scope].views.contains(table)) resolved.viewed = outline.scopes[scope].views.at(table);
     if (resolved.reference || outline.scopes[scope].other_tables.contains(table)) return resolved;
     resolved.crosses_subquery_in_from |= !outline.scopes[scope].in_expression;
   }

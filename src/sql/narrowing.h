@@ -12,6 +12,7 @@ namespace prejoin::sql {
 struct ColumnName {
   std::size_t part = 0;  // 1 if the first part names a table
   std::optional<std::size_t> reference{};
+  std::optional<std::size_t> viewed{};    // when the table is one of QueryScope::views
   bool crosses_subquery_in_from = false;  // so the table that it names may be out of sight
 };
 [[nodiscard]] ColumnName resolve_name(const Outline& outline, std::size_t scope, const std::vector<std::string>& parts);

@@ -36,25 +36,49 @@ class Outliner {
     return outline_.scopes.size() - 1;
   }
 
-  void query(ValueView node, std::size_t parent, Place place) {
+  struct Cte {
+    std::string name;  // folded
+    std::optional<std::size_t> viewed{};
+  };
+
+  // The reference that the query is a view of, if any.
+  std::optional<std::size_t> query(ValueView node, std::size_t parent, Place place) {
     const std::size_t outer_ctes = ctes_.size();
     for (const ValueView entry : node["cte_map"]["map"].elements()) {
       define(entry["value"]["aliases"]);
-      query(entry["value"]["query"]["node"], parent, Place::in_from);
-      ctes_.push_back(folded(entry["key"].text()));
+      const std::optional<std::size_t> viewed = query(entry["value"]["query"]["node"], parent, Place::in_from);
+      ctes_.push_back({folded(entry["key"].text()), entry["value"]["aliases"] ? std::nullopt : viewed});
     }
+    std::optional<std::size_t> viewed;
     if (has_type(node, "SELECT_NODE")) {
-      select(node, open_scope(parent, place), place == Place::outermost);
+      const std::size_t index = open_scope(parent, place);
+      select(node, index, place == Place::outermost);
+      if (is_view(node, index)) viewed = scope(index).references.front();
     } else {
       set_operation(node, parent, place == Place::outermost ? Place::in_from : place);
     }
     ctes_.resize(outer_ctes);
+    return viewed;
+  }
+
+  bool is_view(ValueView node, std::size_t index) {
+    const auto keeps_its_name = [&](ValueView item) {
+      const std::vector<std::string> parts = name_parts(item);
+      if (has_class(item, "STAR")) {
+        return !item["relation_name"] && !item["columns"].is_true() && !item["replace_list"] && !item["rename_list"];
+      }
+      const ColumnName name = resolve_name(outline_, index, parts);
+      const bool is_own = name.part == 0 || name.reference == scope(index).references.front();
+      return item["alias"] || (is_own && parts.size() == name.part + 1);
+    };
+    return scope(index).references.size() == 1 && scope(index).only_references() &&
+           std::ranges::all_of(elements_of(node["select_list"]), keeps_its_name);
   }
 
   void set_operation(ValueView node, std::size_t parent, Place place) {
     outline_.has_set_operation = true;
     if (node["left"]) query(node["left"], parent, place);
-    if (has_type(node, "RECURSIVE_CTE_NODE")) ctes_.push_back(folded(node["cte_name"].text()));
+    if (has_type(node, "RECURSIVE_CTE_NODE")) ctes_.push_back({folded(node["cte_name"].text())});
     if (node["right"]) query(node["right"], parent, place);
     for (const ValueView child : node["children"].elements()) query(child, parent, place);
     const std::size_t ordering = open_scope(parent, place);
@@ -97,7 +121,10 @@ class Outliner {
       other_table(node["alias"].text(), index, true);
     } else if (has_type(node, "SUBQUERY") || node["query"]) {
       outline_.uses.opens_everything |= has_type(node, "SHOW_REF");
-      query(node["query"] ? node["query"] : node["subquery"]["node"], index, Place::in_from);
+      const auto viewed = query(node["query"] ? node["query"] : node["subquery"]["node"], index, Place::in_from);
+      if (viewed && has_type(node, "SUBQUERY") && !node["column_name_alias"]) {
+        scope(index).views[folded(node["alias"].text())] = *viewed;
+      }
       other_table(node["alias"].text(), index, false);
     } else if (!has_type(node, "EMPTY")) {
       for (const Field field : node.fields()) visit(field.value, index);
@@ -135,7 +162,9 @@ class Outliner {
     const std::string name(node["table_name"].text());
     const std::string schema(node["schema_name"].text());
     const std::string alias = node["alias"] ? std::string(node["alias"].text()) : name;
-    if (schema.empty() && std::ranges::contains(ctes_, folded(name))) {
+    const auto cte = std::ranges::find_last(ctes_, folded(name), &Cte::name);
+    if (schema.empty() && !cte.empty()) {
+      if (cte.front().viewed && !node["column_name_alias"]) scope(index).views[folded(alias)] = *cte.front().viewed;
       other_table(alias, index, false);
       return {};
     }
@@ -306,8 +335,8 @@ class Outliner {
   const std::vector<Token>* tokens_;
   const Sources* sources_;
   Outline outline_;
-  std::vector<std::string> ctes_;  // folded, those in sight
-  std::set<std::size_t> whole_;    // references whose every attribute is a column
+  std::vector<Cte> ctes_;        // those in sight
+  std::set<std::size_t> whole_;  // references whose every attribute is a column
   std::vector<std::pair<std::string, std::string>> printed_as_;
 };
 

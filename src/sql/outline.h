@@ -1,4 +1,5 @@
 #pragma once
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -58,7 +59,9 @@ struct QueryScope {
   std::set<std::string> other_tables{};  // folded aliases of subqueries, files and table functions
   bool has_subquery = false;             // or a CTE
   bool has_foreign = false;              // a file or a table function
-  std::set<std::string> aliases{};       // folded, of the select list
+  // By folded alias: subqueries and CTEs whose columns, aliases aside, are one reference's attributes as they stand.
+  std::map<std::string, std::size_t> views{};
+  std::set<std::string> aliases{};  // folded, of the select list
 
   [[nodiscard]] bool only_references() const { return !has_subquery && !has_foreign; }
 };

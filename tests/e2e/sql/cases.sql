@@ -116,6 +116,24 @@ SELECT title FROM user JOIN post ON authorId = 'U#' || userId WHERE userId = '2'
 ----
 {"title":"Stale"}
 
+-- the same from a CTE
+-- reads: GetItem, Query on byAuthor
+WITH u AS (FROM user WHERE userId = '2') SELECT p.title FROM u JOIN post p ON p.authorId = 'U#' || u.userId;
+----
+{"title":"Stale"}
+
+-- a subquery that computes the column gives no keys
+SELECT p.title FROM (SELECT '2' AS userId FROM user WHERE PK = 'USER#1' AND userId <> '') u
+JOIN post p ON p.authorId = 'U#' || u.userId;
+----
+{"title":"Stale"}
+
+-- nor does one that replaces it
+SELECT p.title FROM (SELECT * REPLACE ('2' AS userId) FROM user WHERE PK = 'USER#1') u
+JOIN post p ON p.authorId = 'U#' || u.userId;
+----
+{"title":"Stale"}
+
 -- a post's author
 -- reads: GetItem, GetItem
 SELECT u.name FROM post p JOIN user u ON p.authorId = 'U#' || u.userId WHERE p.postId = 'c';
