@@ -19,7 +19,7 @@ class BlockStore {
   explicit BlockStore(std::uint64_t memory_bytes) : memory_bytes_(memory_bytes) {}
 
   [[nodiscard]] Block keep(std::string_view bytes) {
-    if ((kept_bytes_ += bytes.size()) <= memory_bytes_) return {.held = std::string(bytes)};
+    if (kept_bytes_.fetch_add(bytes.size()) + bytes.size() <= memory_bytes_) return {.held = std::string(bytes)};
     return {.extent = file_.append(bytes)};
   }
   // Points into the block or into `buffer`.

@@ -285,6 +285,7 @@ bool Reads::look_up(std::size_t index) {
 
 std::optional<std::vector<Value>> Reads::values_of(const Link& link, std::size_t source, std::size_t most) {
   std::vector<Relation::Column> columns;
+  columns.reserve(link.formula.columns.size());
   for (const std::string& column : link.formula.columns) {
     columns.push_back(
         {"c" + std::to_string(columns.size()), relations_[source]->column_type(column, {.opens_everything = true})});

@@ -146,7 +146,9 @@ ColumnType Shape::type(const std::string& name, const Uses& uses) const { return
 
 ColumnType Shape::type(const std::string& name, const std::string& used_as, const Uses& uses) const {
   ColumnType result;
-  if (std::popcount(types_) > 1) {
+  const bool is_list = types_ == list_bit || (types_ == 0 && !name.empty() && uses.unnested.contains(used_as));
+  const bool takes_any_path = types_ == 0 && !is_list && uses.subscripts_nothing && uses.subscripted.contains(used_as);
+  if (std::popcount(types_) > 1 || takes_any_path) {
     result.kind = ColumnType::Kind::json;
   } else if (types_ == text_bit) {
     result.kind = ColumnType::Kind::text;
@@ -158,11 +160,9 @@ ColumnType Shape::type(const std::string& name, const std::string& used_as, cons
     result = number_type();
   } else if (types_ == map_bit) {
     result = map_type(used_as, uses);
-  } else if (types_ == list_bit || (!name.empty() && uses.unnested.contains(used_as))) {
+  } else if (is_list) {
     result.kind = ColumnType::Kind::list;
     result.children.push_back((element_.empty() ? Shape() : element_.front()).type("", used_as, uses));
-  } else if (uses.subscripts_nothing && uses.subscripted.contains(used_as)) {
-    result.kind = ColumnType::Kind::json;
   }
   result.name = name;
   return result;

@@ -19,10 +19,11 @@ bool starts_sql_word(char character) {
 // Each of these takes text that starts with the thing, and gives its length.
 std::size_t length_of_quoted(std::string_view text, bool backslashes) {
   for (std::size_t at = 1; at < text.size(); ++at) {
-    if (backslashes && text[at] == '\\') {
+    const bool doubled = text[at] == text[0] && text.substr(at + 1).starts_with(text[0]);
+    if (doubled || (backslashes && text[at] == '\\')) {
       ++at;
-    } else if (text[at] == text[0] && (++at == text.size() || text[at] != text[0])) {
-      return at;
+    } else if (text[at] == text[0]) {
+      return at + 1;
     }
   }
   return unclosed;
