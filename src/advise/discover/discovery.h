@@ -36,6 +36,8 @@ struct ProposedRule {
   std::string holder{};
   std::string source{};  // empty for a value derived from the holder itself
   std::string each{};
+  std::string where{};
+  std::string source_where{};
   TextPairs joins{};
   std::vector<ProposedCopy> copies{};  // none for a rule that only checks its reference
   std::uint64_t references = 0;

@@ -1,0 +1,76 @@
+#include "advise/discover/agreement.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace prejoin::discover {
+namespace {
+
+std::size_t cell_hash(Cell cell) {
+  return std::hash<std::string_view>{}(cell.text) + static_cast<std::size_t>(cell.type);
+}
+
+}  // namespace
+
+bool Agreement::add(Cell stored, Cell expected, ItemView origin) {
+  if (!stored.known()) {
+    missing_ += expected.known() ? 1 : 0;
+    return !expected.known();
+  }
+  ++stored_total_;
+  ++stored_[cell_hash(stored)];
+  ++expected_[cell_hash(expected)];
+  if (stored != expected) return false;
+  ++agree_;
+  shortest_agreeing_ = std::min(shortest_agreeing_, stored.text.size());
+  agreeing_values_.insert(cell_hash(stored));
+  agreeing_origins_.insert(origin.bytes().data());
+  return true;
+}
+
+bool Agreement::convincing(bool named, double least_rate) const {
+  if (agree_ == 0) return false;
+  const auto total = static_cast<double>(stored_total_);
+  const double rate = static_cast<double>(agree_) / total;
+  if (stored_total_ < few_cases) return named && rate > 0.66 && (shortest_agreeing_ > 1 || agreeing_values_.size() > 1);
+
+  // How often the two would agree if holders were paired with sources at random. For a constant that is always.
+  double chance = 0;
+  for (const auto& [hash, count] : stored_) {
+    const auto other = expected_.find(hash);
+    if (other != expected_.end()) chance += static_cast<double>(count * other->second) / (total * total);
+  }
+  if (rate < least_rate || agreeing_values_.size() < (named ? 2U : 3U) || chance > 0.999) return false;
+  const double beyond_chance = (rate - chance) / (1 - chance);
+  const double bits = static_cast<double>(agreeing_origins_.size()) * -std::log2(chance) * beyond_chance;
+  return beyond_chance >= 0.85 * least_rate && bits >= (named ? 4 : 16);
+}
+
+std::string Filter::text() const {
+  const std::string literal = value.type == Type::boolean  ? (value.text == "1" ? "true" : "false")
+                              : value.type == Type::number ? std::string(value.text)
+                                                           : fmt::format("'{}'", value.text);
+  return fmt::format("{} {} {}", column->text, equal ? "=" : "<>", literal);
+}
+
+std::vector<Filter> filters_on(const Level& level) {
+  std::vector<Filter> filters;
+  for (const Column& column : level.columns) {
+    const bool varies = column.distinct > 1 || column.present < level.probes.size();
+    if ((!column.scalar() && column.type != Type::boolean) || column.derived || !varies || column.distinct > 8)
+      continue;
+    std::vector<Cell> values;
+    for (const Subject& probe : level.probes) {
+      const Cell cell = column.read(probe);
+      if (cell.type == column.type && !cell.text.contains('\'') && !std::ranges::contains(values, cell))
+        values.push_back(cell);
+    }
+    for (const bool equal : {true, false}) {
+      for (const Cell& value : values) filters.push_back({&column, value, equal});
+    }
+  }
+  return filters;
+}
+
+}  // namespace prejoin::discover

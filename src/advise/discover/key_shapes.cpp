@@ -1,0 +1,253 @@
+#include "advise/discover/key_shapes.h"
+
+#include <map>
+#include <optional>
+
+#include "base/text.h"
+
+namespace prejoin::discover {
+namespace {
+
+constexpr std::size_t most_labels = 100;
+constexpr std::size_t most_key_tokens = 7;
+
+using Groups = std::map<std::string_view, std::vector<Row>>;
+
+std::span<const Row> leading(const std::vector<Row>& rows, std::size_t count) {
+  return std::span(rows).first(std::min(rows.size(), count));
+}
+
+bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+bool in_capitals(std::string_view token) {
+  return std::ranges::none_of(token, [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
+// USER, order_line, v0 or ElectroDB's $post_1; not 12, p7 or a name with a space.
+bool could_be_label(std::string_view token) {
+  if (token.size() > 40) return false;
+  if (token.starts_with('$') || token == "v0") return !token.contains('{');
+  return std::ranges::all_of(token, [](char c) { return is_letter(c) || c == '_' || c == '-'; });
+}
+
+// Whether the groups are different kinds of thing, by the attributes that most of each have.
+bool hold_different_attributes(const Groups& groups) {
+  std::set<std::set<std::string_view>> kinds;
+  for (const auto& [label, rows] : groups) {
+    const auto sample = leading(rows, 200);
+    std::map<std::string_view, std::size_t> counts;
+    for (const Row& row : sample) {
+      for (const Field field : row.item.fields()) ++counts[field.name];
+    }
+    std::set<std::string_view> usual;
+    for (const auto& [name, count] : counts) {
+      if (4 * count > 3 * sample.size()) usual.insert(name);
+    }
+    kinds.insert(std::move(usual));
+  }
+  return kinds.size() > 1 && 2 * kinds.size() >= groups.size();
+}
+
+// Moves the rows into groups by the attribute that names their entity, if there is one.
+std::string split_by_type(TableData& table, Groups& groups) {
+  const auto sample = leading(table.rows, 2000);
+  std::set<std::string_view> names;
+  for (const Row& row : leading(table.rows, 20)) {
+    for (const Field field : row.item.fields()) names.insert(field.name);
+  }
+  for (const bool sure : {true, false}) {
+    for (const std::string_view name : names) {
+      const std::string plain = lower_case(camel_case(words_of(name)));
+      const bool certain = name == "_type" || has_any({plain}, {"edbe", "et", "entity", "entitytype", "typename"});
+      if (sure ? !certain : !has_any({plain}, {"type", "kind", "itemtype", "recordtype", "objecttype"})) continue;
+      const auto label_of = [&](const Row& row) {
+        return row.item[name].is(Type::string) ? row.item[name].text() : "";
+      };
+      Groups tried;
+      for (const Row& row : sample) tried[label_of(row)].push_back(row);
+      const bool everywhere = !tried.contains("") || 10 * tried[""].size() < sample.size();
+      if (!everywhere || tried.size() > most_labels || (!sure && !hold_different_attributes(tried))) continue;
+      for (const Row& row : std::exchange(table.rows, {})) groups[label_of(row)].push_back(row);
+      return std::string(name);
+    }
+  }
+  groups[""] = std::exchange(table.rows, {});
+  return "";
+}
+
+char separator_of(const TableData& table, const KeyAttribute& attribute) {
+  const auto sample = leading(table.rows, 5000);
+  for (const char separator : {'#', '|', ':', '/', '_', '-'}) {
+    std::size_t labelled = 0;
+    std::set<std::string_view> labels;
+    for (const Row& row : sample) {
+      const ValueView value = row.item[attribute.name];
+      const std::size_t at = value.is(Type::string) ? value.text().find(separator) : std::string_view::npos;
+      if (at == std::string_view::npos) continue;
+      if (separator == '#' || separator == '|') return separator;
+      if (at > 0 && could_be_label(value.text().substr(0, at)))
+        labelled += 1, labels.insert(value.text().substr(0, at));
+    }
+    // With one prefix, as in usr_12, the whole text is the id.
+    const bool telling = labels.size() > 1 || separator == ':';
+    if (telling && labels.size() <= most_labels && 5 * labelled > sample.size()) return separator;
+  }
+  return 0;
+}
+
+// Decides token by token, from the left, whether each is a label or a value, and splits the rows by their labels.
+class ShapeFinder {
+ public:
+  ShapeFinder(const TableData& table, KeyShapes& found) : key_(table.schema.key.attributes()), found_(&found) {}
+
+  void descend(KeyShape shape, std::size_t attribute) {
+    if (attribute == key_.size()) return found_->shapes.push_back(std::move(shape));
+    shape.tokens.resize(attribute + 1);
+    const Place place{attribute, shape.tokens[attribute].size()};
+    Groups labels = split_labels(shape, place);
+    for (auto& [label, rows] : labels) {
+      KeyShape labelled{std::move(rows), shape.type, shape.tokens};
+      labelled.tokens[attribute].push_back({std::string(label)});
+      go_on(std::move(labelled), place);
+    }
+    if (shape.rows.empty()) return;
+    shape.tokens[attribute].push_back({fixed_start(shape, place), true});
+    go_on(std::move(shape), place);
+  }
+
+ private:
+  struct Place {
+    std::size_t attribute;
+    std::size_t token;
+  };
+  struct Token {
+    std::string_view text;
+    bool followed = false;
+  };
+
+  [[nodiscard]] Token token_at(const Row& row, Place place) const {
+    const ValueView value = row.item[key_[place.attribute].name];
+    const char separator = found_->separators[place.attribute];
+    if (!value.is(Type::string)) return {"0"};
+    std::string_view text = value.text();
+    if (separator == 0) return {text};
+    for (std::size_t skipped = 0; skipped < place.token; ++skipped) text.remove_prefix(text.find(separator) + 1);
+    const std::size_t end = text.find(separator);
+    return {text.substr(0, end), end != std::string_view::npos};
+  }
+
+  // Keys that end here are one kind and those that go on another, unless the separator is just part of some values.
+  void go_on(KeyShape shape, Place place) {
+    const auto ends = [&](const Row& row) { return !token_at(row, place).followed; };
+    const auto ending = static_cast<std::size_t>(std::ranges::count_if(shape.rows, ends));
+    if (ending == shape.rows.size()) return descend(std::move(shape), place.attribute + 1);
+    const bool room = place.token + 1 < most_key_tokens;
+    if (ending == 0 && room) return descend(std::move(shape), place.attribute);
+
+    Groups groups;
+    for (const Row& row : shape.rows) groups[ends(row) ? "ends" : "goes on"].push_back(row);
+    KeyToken& last = shape.tokens[place.attribute].back();
+    if (!room || !shape.type.empty() || (last.captures && !hold_different_attributes(groups))) {
+      if (!last.captures) last = {"", true};
+      return descend(std::move(shape), place.attribute + 1);
+    }
+    descend({std::move(groups["ends"]), shape.type, shape.tokens}, place.attribute + 1);
+    descend({std::move(groups["goes on"]), shape.type, shape.tokens}, place.attribute);
+  }
+
+  // A status in a sort key looks like a label, but the item has it as an attribute too.
+  [[nodiscard]] bool repeats_an_attribute(const KeyShape& shape, Place place) const {
+    const auto sample = leading(shape.rows, 200);
+    const auto repeats = std::ranges::count_if(sample, [&](const Row& row) {
+      const std::string_view token = token_at(row, place).text;
+      for (const Field field : row.item.fields()) {
+        if (std::ranges::contains(key_, field.name, &KeyAttribute::name) || !field.value.is(Type::string)) continue;
+        if (field.value.text().size() == token.size() && equal_ignoring_case(field.value.text(), token)) return true;
+      }
+      return false;
+    });
+    return 3 * static_cast<std::size_t>(repeats) > sample.size();
+  }
+
+  // Takes the rows that have a label here out of the shape.
+  Groups split_labels(KeyShape& shape, Place place) const {
+    const std::vector<KeyToken>& before = shape.tokens[place.attribute];
+    const bool after_label = !before.empty() && !before.back().captures && !before.back().literal.empty();
+    const bool whole_partition = place.attribute == 0 && place.token == 0;
+    std::map<std::string_view, std::size_t> counts;
+    bool all_followed = true;
+    // The second try leaves out small-letter words that end the key, which are often names.
+    for (const bool strict : {false, true}) {
+      counts.clear();
+      all_followed = true;
+      for (const Row& row : shape.rows) {
+        const Token token = token_at(row, place);
+        if (!could_be_label(token.text) || (strict && !token.followed && !in_capitals(token.text))) continue;
+        all_followed = all_followed && token.followed;
+        if (++counts[token.text]; counts.size() > most_labels) break;
+      }
+      if (counts.size() <= most_labels) break;
+    }
+    if (counts.empty() || counts.size() > most_labels) return {};
+
+    const std::string_view only = counts.begin()->first;
+    if (counts.begin()->second == shape.rows.size()) {
+      const bool lone_value = !all_followed && shape.rows.size() < few_cases && (after_label || whole_partition);
+      const bool tenant = after_label && !in_capitals(only) && !only.starts_with('$');
+      if ((lone_value || tenant) && !only.empty()) return {};
+      return {{only, std::exchange(shape.rows, {})}};
+    }
+    if (!shape.type.empty()) return {};
+
+    Groups groups;
+    constexpr std::string_view values = "0";  // never a label
+    bool capitals = true;
+    for (const Row& row : shape.rows) {
+      const Token token = token_at(row, place);
+      const auto count = counts.find(token.text);
+      const bool label =
+          count != counts.end() && (in_capitals(token.text) || (!after_label && (token.followed || count->second > 1)));
+      capitals = capitals && (!label || in_capitals(token.text));
+      groups[label ? token.text : values].push_back(row);
+    }
+    const bool conventional = !after_label && groups.size() <= 6 && !repeats_an_attribute(shape, place) &&
+                              (all_followed || (capitals && !whole_partition));
+    const bool once_each = whole_partition && !all_followed && 2 * groups.size() > shape.rows.size();
+    if (once_each || (!conventional && !hold_different_attributes(groups))) return {};
+    shape.rows = std::move(groups[values]);
+    groups.erase(values);
+    return groups;
+  }
+
+  // ElectroDB writes userid_12.
+  [[nodiscard]] std::string fixed_start(const KeyShape& shape, Place place) const {
+    const std::string_view first = token_at(shape.rows.front(), place).text;
+    const std::string_view start = first.substr(0, first.find('_') + 1);
+    const auto has_it = [&](const Row& row) {
+      const std::string_view text = token_at(row, place).text;
+      return text.starts_with(start) && text.size() > start.size();
+    };
+    const bool electro = found_->type_attribute == "__edb_e__";
+    return electro && could_be_label(start) && std::ranges::all_of(shape.rows, has_it) ? std::string(start) : "";
+  }
+
+  std::vector<KeyAttribute> key_;
+  KeyShapes* found_;
+};
+
+}  // namespace
+
+KeyShapes find_key_shapes(TableData& table) {
+  KeyShapes found;
+  for (const KeyAttribute& attribute : table.schema.key.attributes()) {
+    found.separators.push_back(separator_of(table, attribute));
+  }
+  Groups types;
+  found.type_attribute = split_by_type(table, types);
+  for (auto& [type, rows] : types) {
+    if (rows.empty() || type.contains("${")) continue;
+    ShapeFinder(table, found).descend({.rows = std::move(rows), .type = std::string(type)}, 0);
+  }
+  return found;
+}
+
+}  // namespace prejoin::discover

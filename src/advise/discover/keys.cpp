@@ -1,0 +1,77 @@
+#include "advise/discover/structure.h"
+
+namespace prejoin::discover {
+namespace {
+
+struct KeyGuess {
+  KeyAttribute attribute;
+  Words words;
+  double merit = 0;
+};
+
+bool tells_apart(std::span<const Row> rows, const KeySchema& key) {
+  const std::vector<KeyAttribute> attributes = key.attributes();
+  std::vector<std::size_t> hashes;
+  hashes.reserve(rows.size());
+  for (const Row& row : rows) {
+    std::size_t hash = 0;
+    for (const KeyAttribute& attribute : attributes) {
+      const ValueView value = row.item[attribute.name];
+      if (!value.is(attribute.type) || value.text().empty()) return false;
+      hash = hash * 0x9e3779b97f4a7c15 + std::hash<std::string_view>{}(value.text());
+    }
+    hashes.push_back(hash);
+  }
+  std::ranges::sort(hashes);
+  return std::ranges::adjacent_find(hashes) == hashes.end();
+}
+
+bool names_partition(const Words& words) { return has_any(words, {"pk", "partition", "hash", "hk"}); }
+bool names_sort(const Words& words) { return has_any(words, {"sk", "sort", "range", "rk"}); }
+
+double key_merit(const Words& words, const Words& table, ValueView example) {
+  if (has_any(words, {"gsi", "lsi"})) return -1;
+  if (names_partition(words) || names_sort(words)) return words.size() == 1 || words.back() == "key" ? 10 : 0;
+  const Words telling = telling_words(words);
+  if (has_any(words, {"id", "key", "uuid", "guid"})) {
+    return 4 + (telling.empty() ? 2 : share_in(telling, table) + share_in(table, telling));
+  }
+  if (has_any(words, {"sku", "code", "number", "email", "slug", "isbn", "username"})) return 3;
+  if (has_any(words, {"name", "subject", "title"})) return 2;
+  return names_a_time(words) ? 1.5 : example.is(Type::number) || example.text().contains(' ') ? 0 : 1;
+}
+
+}  // namespace
+
+KeySchema infer_key(const TableData& table) {
+  if (table.rows.empty()) return {};
+  const auto sample = std::span(table.rows).first(std::min<std::size_t>(table.rows.size(), 2000));
+  std::vector<KeyGuess> guesses;
+  for (const Field field : sample.front().item.fields()) {
+    const auto fits = [&](const Row& row) { return row.item[field.name].is(field.value.type()); };
+    if (compare(field.value, field.value) != 0 || !std::ranges::all_of(sample, fits)) continue;
+    KeyGuess& guess =
+        guesses.emplace_back(KeyAttribute{std::string(field.name), field.value.type()}, words_of(field.name));
+    guess.merit = key_merit(guess.words, words_of(table.schema.alias), field.value);
+  }
+  std::ranges::stable_sort(guesses, std::greater(), &KeyGuess::merit);
+  guesses.resize(std::min<std::size_t>(guesses.size(), 12));
+
+  // A pair ranks below its weaker half alone, unless both are named as keys.
+  std::vector<std::pair<double, KeySchema>> keys;
+  for (std::size_t first = 0; first < guesses.size(); ++first) {
+    keys.push_back({guesses[first].merit, {{guesses[first].attribute}}});
+    for (std::size_t second = first + 1; second < guesses.size(); ++second) {
+      const bool swap = names_sort(guesses[first].words);
+      const double merit = guesses[second].merit + (guesses[second].merit == 10 ? 1 : -0.25);
+      keys.push_back({merit, {{guesses[swap ? second : first].attribute}, {guesses[swap ? first : second].attribute}}});
+    }
+  }
+  std::ranges::stable_sort(keys, std::greater(), &std::pair<double, KeySchema>::first);
+  for (const auto& [merit, key] : keys) {
+    if (tells_apart(sample, key) && tells_apart(table.rows, key)) return key;
+  }
+  return {};
+}
+
+}  // namespace prejoin::discover
