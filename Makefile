@@ -51,7 +51,7 @@ lint: configure | $(LINT_ENV)
 format: | $(LINT_ENV)
 	scripts/format
 
-fuzz: | $(BUILD_ENV) $(LINT_ENV)
+fuzz: | $(BUILD_ENV)
 	scripts/fuzz $(ONLY)
 
 mutate: | $(BUILD_ENV)

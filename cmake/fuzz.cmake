@@ -1,4 +1,4 @@
-# libFuzzer targets, for clang only: scripts/fuzz configures them. They compile just the layers that parse input.
+# libFuzzer targets: scripts/fuzz configures them. They compile just the layers that parse input.
 if(NOT PREJOIN_FUZZ)
   # Never built, but known to clang-tidy.
   file(GLOB fuzz_targets tests/fuzz/*.cpp)

@@ -41,7 +41,7 @@ class CopySearch {
     std::vector<const Column*> inputs;
     for (const Column& column : (reference != nullptr ? reference->source->top() : holder).columns) {
       const bool only_a_key = column.index_key && !column.in_key && names_a_key(column.words);
-      const bool constant = column.distinct == 1 && column.present > 2;
+      const bool constant = column.distinct == 1 && column.present > (column.in_key ? 2U : 1U);
       if (column.type != Type::boolean && !only_a_key && !constant) inputs.push_back(&column);
     }
     for (std::size_t at = 0; at < std::min(pairs.size(), most_examples); ++at) {

@@ -1,0 +1,149 @@
+"""discover: what it proposes, what it must not, and that audit takes its output."""
+
+import json
+import random
+
+import pytest
+from generated_schemas import Schema
+
+
+def copies_in(found):
+    return {
+        (rule["holder"], ".".join(filter(None, [rule["each"], copy["path"]]))): copy["value"]
+        for rule in found["rules"]
+        for copy in rule["copies"]
+    }
+
+
+def discover(prejoin, tables, *flags):
+    prejoin.write("data.json", json.dumps(tables))
+    return prejoin("discover", "--from", "data.json", "--format", "json", *flags).json()
+
+
+def audit_of_discovery(prejoin, *flags):
+    prejoin.write("found.yaml", prejoin("discover", *flags).stdout)
+    result = prejoin("audit", "--rules", "found.yaml", "--format", "jsonl", *flags, exit=None)
+    assert result.returncode != 1, result.stderr
+    return result.lines()
+
+
+def test_generated_schemas(prejoin):
+    planted, proposed = set(), set()
+    for seed in range(50):
+        schema = Schema(seed)
+        planted |= {(seed, *copy) for copy in schema.planted.items()}
+        proposed |= {(seed, *copy) for copy in copies_in(discover(prejoin, schema.tables)).items()}
+        if seed % 10 == 0:
+            assert audit_of_discovery(prejoin, "--from", "data.json")
+    right = len(planted & proposed)
+    print(f"{right} right of {len(planted)} planted and {len(proposed)} proposed")
+    print("missed", *sorted(planted - proposed), "wrong", *sorted(proposed - planted), sep="\n")
+    assert right >= 0.9 * len(planted)
+    assert right >= 0.9 * len(proposed)
+
+
+def blog(users=60, posts=600):
+    rng = random.Random(1)
+    people = [
+        {"PK": f"USER#{n}", "SK": "PROFILE", "name": f"Name {n}", "postCount": 0, "verified": n % 2 == 0, "v": 1}
+        for n in range(users)
+    ]
+    written = []
+    for n in range(posts):
+        user = rng.choice(people)
+        status = rng.choice(["draft", "live", "hidden"])
+        user["postCount"] += status != "draft"
+        post = {"PK": f"POST#{n}", "SK": "META", "authorId": user["PK"].replace("USER", "U"), "status": status}
+        post |= {"authorName": "Old" if n % 25 == 0 else user["name"], "verified": user["verified"], "v": 1}
+        written.append(post)
+    return people + written
+
+
+def test_evidence_and_what_is_not_a_copy(prejoin):
+    found = discover(prejoin, {"blog": blog()})
+    assert copies_in(found) == {("post", "authorName"): "name", ("user", "postCount"): "count()"}
+    author, count = found["rules"]
+    assert "authorName: 576 of 600 agree." in author["evidence"]
+    assert (author["join"], count["source_where"]) == ({"authorId": "U#${userId}"}, "status <> 'draft'")
+    assert all("repair: false" in rule["yaml"] for rule in found["rules"])
+    assert len(audit_of_discovery(prejoin, "--from", "data.json")) == 24
+
+
+@pytest.mark.parametrize("where", ["files", "dynalite"])
+def test_a_sample_follows_references(prejoin, request, where):
+    items = blog(users=1500, posts=3000)
+    prejoin.write("blog.json", json.dumps(items))
+    flags = ["blog", "--from", "blog.json"]
+    if where == "dynalite":
+        server = request.getfixturevalue("dynalite")
+        prejoin.use(server)
+        flags = [server.create_table(indexes={"byAuthor": ["authorId"]})]
+        prejoin("import", f"{flags[0]}=blog.json", "--overwrite")
+    found = prejoin("discover", *flags, "--sample", "300", "--format", "json").json()
+    assert found["sampled"]
+    assert found["items_read"] < 1000
+    assert copies_in(found) == {("post", "authorName"): "name", ("user", "postCount"): "count()"}
+
+
+def test_electrodb_keys_never_become_the_truth_for_ids(prejoin):
+    def item(entity, own_id, **rest):
+        keys = {"pk": f"$app#{entity}id_{own_id.lower()}", "sk": f"${entity}_1"}
+        return {**keys, "__edb_e__": entity, "__edb_v__": "1", f"{entity}Id": own_id, **rest}
+
+    teams = [item("team", f"Qx{n}" if n == 3 else f"qx{n}", title=f"Team {n}") for n in range(30)]
+    tasks = [item("task", f"k{n}", teamId=teams[n % 30]["teamId"], teamTitle=f"Team {n % 30}") for n in range(120)]
+    found = discover(prejoin, {"app": teams + tasks})
+    assert copies_in(found) == {("task", "teamTitle"): "title"}
+    assert audit_of_discovery(prejoin, "--from", "data.json") == []
+
+
+def test_elements_other_attributes_and_history(prejoin):
+    rng = random.Random(2)
+    products = [{"id": n, "sku": f"sku-{n * 7}", "title": f"Thing {n}", "price": 100 + n} for n in range(40)]
+    orders = []
+    for n in range(300):
+        picks = rng.sample(products, 3)
+        lines = [
+            {"sku": p["sku"], "title": p["title"], "price": p["price"] - (n < 150) * 60, "qty": rng.randint(1, 4)}
+            for p in picks
+        ]
+        total = sum(line["price"] * line["qty"] for line in lines)
+        orders.append(
+            {"id": n, "lines": lines, "total": total, "seen": {str(p["id"]): {"as": p["title"]} for p in picks}}
+        )
+    found = discover(prejoin, {"products": products, "orders": orders})
+    assert copies_in(found) == {
+        ("order", "lines[*].title"): "title",
+        ("order", "lines[*].price"): "price",
+        ("order", "seen.*.as"): "title",
+        ("order", "total"): "sum(lines[*].price * lines[*].qty)",
+    }
+    assert [[copy["path"] for copy in rule["copies"]] for rule in found["rules"] if rule["snapshot"]] == [["price"]]
+    assert len(audit_of_discovery(prejoin, "--from", "data.json")) == 450
+
+
+def test_odd_names_stay_text(prejoin):
+    odd = "full: name #1\n`x`"
+    people = [{"id": n, odd: f"Name {n}"} for n in range(30)]
+    notes = [{"id": n, "person id": n % 30, "null": "Old" if n == 0 else f"Name {n % 30}"} for n in range(90)]
+    prejoin.write("data.json", json.dumps({"a: b": people, "notes": notes}))
+    assert len(audit_of_discovery(prejoin, "--from", "data.json")) == 1
+
+
+def test_chinook(prejoin, samples):
+    flags = ["--from", samples / "chinook/ChinookData.json"]
+    billing = {("invoice", f"Billing{name}"): name for name in ("Address", "City", "State", "Country", "PostalCode")}
+    assert copies_in(prejoin("discover", *flags, "--format", "json").json()) == {
+        **billing,
+        ("invoice", "Total"): "sum(UnitPrice * Quantity)",
+        ("invoiceLine", "UnitPrice"): "UnitPrice",
+    }
+    assert audit_of_discovery(prejoin, *flags) == []
+
+
+def test_the_shop_model(prejoin, samples):
+    findings = audit_of_discovery(prejoin, "--from", samples / "workbench/AnOnlineShop_14.json")
+    assert sorted((finding["key"]["SK"]["S"], finding["path"], finding["expected"]["S"]) for finding in findings) == [
+        ("w#12376", "GSI2-PK", "w#12376"),
+        ("w#12376", "GSI2-SK", "p#99887"),
+    ]
