@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -147,9 +148,8 @@ Error unseen_path(const Dataset& data, const Census::Unseen& unseen, std::uint64
       .at(unseen.rule != nullptr ? unseen.rule->place : unseen.entity->place);
 }
 
-void refuse_unseen_names(const Pairing& pairing, const Job& job) {
+void refuse_unseen_names(const Pairing& pairing, const Census& census, const Job& job) {
   const AuditScope& scope = pairing.scope();
-  const Census census = pairing.census();
   for (const AuditedTable& table : scope.tables) {
     for (const Entity* entity : table.entities) {
       if (census.members(*entity) == 0 && pairing.items_read(table) > 0) {
@@ -198,11 +198,57 @@ void refuse_unpaired_rules(Pairing& pairing, const AuditedTable& table, const Jo
   }
 }
 
+Error filter_of_everything(const Pairing& pairing, const Rule& rule, std::uint64_t sources, const Job& job) {
+  const std::vector<AuditedTable>& tables = pairing.scope().tables;
+  const auto is_of_sources = [&](const AuditedTable& table) { return table.schema().alias == rule.source->table; };
+  std::string example;
+  const auto find_example = [&](Children<ItemView> items, std::size_t /*worker*/) {
+    for (Member member; const ItemView item : items) {
+      if (example.empty() && member.fits(*rule.source, item)) example = plain_json(item);
+    }
+    return example.empty();
+  };
+  pairing.members(*std::ranges::find_if(tables, is_of_sources)).replay_in_turn(find_example, job);
+  return bad_input(
+             fmt::format("Rule {} would clear its copies, because its `source_where`, {}, holds of no {} ({} read), "
+                         "such as {:.300}.",
+                         rule.name, expr_text(rule.source_where), rule.source->name, with_commas(sources), example),
+             "Correct the condition. If it is right, clear the copies with `prejoin plan` and an UPDATE.")
+      .at(rule.place);
+}
+
+// A `source_where` may well hold of nothing just now, so it is a slip only if a copy would be removed or zeroed for it.
+void refuse_erasing_filters(Pairing& pairing, const Census& census, const AuditedTable& table, const Job& job) {
+  std::vector<const Rule*> filters = table.holder_rules;
+  std::erase_if(filters, [&](const Rule* rule) {
+    return rule->source_where.always() || census.members(*rule->source) == 0 || pairing.sources(*rule).count > 0;
+  });
+  if (filters.empty()) return;
+  std::atomic<const Rule*> eraser = nullptr;
+  pairing.members(table).replay(
+      [&](Children<ItemView> items, std::size_t worker) {
+        for (const ItemView item : items) {
+          const Verdict verdict = pairing.decide(table, item, worker, {});
+          for (const Finding& finding : verdict.findings) {
+            const bool erases = finding.repairable && finding.found && finding.ref;
+            if (erases && std::ranges::contains(filters, finding.rule)) eraser = finding.rule;
+          }
+        }
+        return eraser == nullptr;
+      },
+      job);
+  if (const Rule* rule = eraser) throw filter_of_everything(pairing, *rule, census.members(*rule->source), job);
+}
+
 }  // namespace
 
 void refuse_slips(Pairing& pairing, const Job& job) {
-  refuse_unseen_names(pairing, job);
-  for (const AuditedTable& table : pairing.scope().tables) refuse_unpaired_rules(pairing, table, job);
+  const Census census = pairing.census();
+  refuse_unseen_names(pairing, census, job);
+  for (const AuditedTable& table : pairing.scope().tables) {
+    refuse_unpaired_rules(pairing, table, job);
+    refuse_erasing_filters(pairing, census, table, job);
+  }
 }
 
 }  // namespace prejoin

@@ -80,6 +80,14 @@ TEST_P(AuditOn, ShowsAValueFromEachSideOfAJoinThatPairsNothing) {
   EXPECT_TRUE(mentions(error, R"(One post has "1", and one user has "U#1")"));
 }
 
+TEST_P(AuditOn, RefusesAFilterOfEverySourceOnlyIfItWouldClearACopy) {
+  const std::string rules = rules_with(
+      "  posts: {holder: user, source: post, join: {userId: owner}, source_where: state = 'lvie', copy: {n: count()}}");
+  const Item source = post(1, 1, "A", ",'state':'live'");
+  EXPECT_TRUE(mentions(slip(rules, {user(1, "A", ",'n':1"), source}), R"("state":"live")"));
+  EXPECT_EQ(AuditRig(rules, {user(1, "A", ",'n':0"), source}, GetParam()).briefly(), Lines{});
+}
+
 TEST_P(AuditOn, KnowsAPathThatOnlyExcludedItemsHave) {
   std::string rules = rules_with(author_rule);
   rules.replace(rules.find("post: {"), 7, "post: {where: attribute_not_exists(deleted), ");

@@ -68,8 +68,8 @@ class CatalogueDice : public Dice {
 
   std::string attribute(std::string_view name, const std::string& value) {
     if (!tidy && chance(0.15)) return "";
-    // DynamoDB would refuse any other type for the key of an index, and could not add to it.
-    const bool odd = !tidy && name != "owner" && name != "version" && chance(0.08);
+    // DynamoDB would refuse any other type for the key of an index.
+    const bool odd = !tidy && name != "owner" && chance(0.08);
     constexpr std::string_view odd_values[] = {"null", "'odd'", "7", "[1]", "{}", "true"};
     return fmt::format(",'{}':{}", name, odd ? odd_values[below(std::size(odd_values))] : value);
   }
