@@ -11,6 +11,8 @@
 namespace prejoin {
 namespace {
 
+constexpr std::size_t prepared_together = 32;
+
 void scan_table(Pairing& pairing, const AuditedTable& table, ScanCheckpoint& checkpoint, const Job& job) {
   const Scan request{.read = {.projection = table.projection}, .resume = checkpoint.cursors(table)};
   if (!request.resume.empty() && std::ranges::all_of(request.resume, &ScanCursor::finished)) return;
@@ -40,14 +42,17 @@ void decide_members(Pairing& pairing, const AuditedTable& table, WorkerTallies& 
   pairing.members(table).replay(
       [&](Children<ItemView> items, std::size_t worker) {
         std::vector<Found> found;
-        std::uint64_t count = 0;
-        for (const ItemView item : items) {
-          ++count;
-          Verdict verdict = pairing.decide(table, item, worker, tallies.of(worker));
-          pairing.scope().check_routes(table, item, verdict);
-          if (!verdict.findings.empty()) found.push_back({table.key_of(item), item, std::move(verdict)});
+        std::vector<ItemView> all;
+        for (const ItemView item : items) all.push_back(item);
+        for (std::size_t at = 0; at < all.size(); ++at) {
+          if (at % prepared_together == 0) {
+            pairing.prepare(table, std::span(all).subspan(at, std::min(prepared_together, all.size() - at)), worker);
+          }
+          Verdict verdict = pairing.decide(table, all[at], worker, tallies.of(worker));
+          pairing.scope().check_routes(table, all[at], verdict);
+          if (!verdict.findings.empty()) found.push_back({table.key_of(all[at]), all[at], std::move(verdict)});
         }
-        job.progress().advance(count);
+        job.progress().advance(all.size());
         const std::scoped_lock lock(mutex);
         for (const Found& each : found) drifted(each.key, each.item, each.verdict);
         return true;

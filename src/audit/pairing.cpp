@@ -18,8 +18,9 @@ bool has_key_patterns_only(const Entity& entity, const KeySchema& key) {
 
 class alignas(64) Pairing::Worker : public SourceLookup {
  public:
-  Worker(const AuditScope& scope, const std::deque<SourceIndex>& indexes)
-      : census(scope.data->rules()),
+  Worker(const AuditScope& scope, const std::deque<SourceIndex>& indexes, std::size_t worker)
+      : number(worker),
+        census(scope.data->rules()),
         items_read(scope.tables.size()),
         sources(scope.enabled.size()),
         unpaired(scope.enabled.size()),
@@ -33,6 +34,7 @@ class alignas(64) Pairing::Worker : public SourceLookup {
     return found;
   }
 
+  std::size_t number;
   Census census;
   Member member;
   std::string ref;
@@ -41,6 +43,7 @@ class alignas(64) Pairing::Worker : public SourceLookup {
   std::vector<std::uint64_t> items_read;  // by table
   std::vector<Seen> sources;              // by rule
   std::vector<Ref> unpaired;              // by rule
+  std::vector<std::pair<const SourceIndex*, std::uint64_t>> approached;
 
  private:
   const std::deque<SourceIndex>* indexes_;
@@ -56,7 +59,8 @@ Pairing::Pairing(const AuditScope& scope, const Job& job) : scope_(&scope), job_
   // The rest is for the reader's buffers, the suspects in hand and whatever the sink keeps.
   const std::uint64_t index_bytes = scope.memory_bytes / 5 * 2;
   while (indexes_.size() < stages) indexes_.emplace_back(scope.data->rules(), index_bytes / stages);
-  while (workers_.size() < worker_count()) workers_.push_back(std::make_unique<Worker>(scope, indexes_));
+  while (workers_.size() < worker_count())
+    workers_.push_back(std::make_unique<Worker>(scope, indexes_, workers_.size()));
 }
 
 Pairing::~Pairing() = default;
@@ -104,7 +108,7 @@ void Pairing::fold(const AuditedTable& table, const Rule& rule, Worker& worker) 
   const ValueView ref = ValueView::from_bytes(worker.ref);
   if (!ref) return;
   summarize(rule, table.schema().key, source, worker.summary);
-  indexes_[rule.stage].fold(rule, ref, worker.summary);
+  indexes_[rule.stage].fold(rule, ref, worker.summary, worker.number);
   Seen& seen = worker.sources[rule.index];
   if (seen.count++ == 0) seen.example = Ref(ref);
 }
@@ -177,6 +181,31 @@ Ref Pairing::unpaired_example(const Rule& rule) const {
     if (worker->unpaired[rule.index]) return worker->unpaired[rule.index];
   }
   return {};
+}
+
+void Pairing::prepare(const AuditedTable& table, std::span<const ItemView> items, std::size_t worker) {
+  Worker& own = *workers_[worker];
+  own.approached.clear();
+  for (const Rule* rule : table.holder_rules) {
+    if (rule->source == nullptr) continue;
+    const SourceIndex& index = indexes_[rule->stage];
+    const auto approach = [&](const Path& /*element*/, const Scope& holder) {
+      write_ref(*rule, Side::holder, holder, own.ref);
+      if (!own.ref.empty()) own.approached.emplace_back(&index, index.approach(*rule, ValueView::from_bytes(own.ref)));
+    };
+    try {
+      for (const ItemView item : items) {
+        // A wasted fetch costs less than finding out whether the item is a holder.
+        if (rule->each.empty() && rule->holder_captures.empty()) {
+          approach(rule->each, {.subject = item});
+        } else if (own.member.fits_patterns(*rule->holder, item)) {
+          own.member.for_each_holder(*rule, approach);
+        }
+      }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the decision reports it
+    }
+  }
+  for (const auto& [index, approached] : own.approached) index->draw_near(approached);
 }
 
 Verdict Pairing::decide(const AuditedTable& table, ItemView item, std::size_t worker, std::span<RuleTally> tallies) {

@@ -41,6 +41,8 @@ class Pairing {
   // A reference that decide() found no source for; absent if there was none.
   [[nodiscard]] Ref unpaired_example(const Rule& rule) const;
 
+  // Makes deciding these few items quicker, if that comes next.
+  void prepare(const AuditedTable& table, std::span<const ItemView> items, std::size_t worker);
   // `tallies` is by Rule::index, or empty.
   Verdict decide(const AuditedTable& table, ItemView item, std::size_t worker, std::span<RuleTally> tallies);
   // Valid until the worker's next call.

@@ -4,8 +4,12 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <mutex>
+#include <utility>
+
+#include "base/parallel.h"
 
 namespace prejoin {
 namespace {
@@ -13,6 +17,9 @@ namespace {
 constexpr unsigned index_part_bits = 8;
 constexpr std::uint64_t largest_part_bytes = std::uint64_t{1} << 30;  // offsets within a part have 32 bits
 constexpr std::size_t entries_per_bucket = 8;
+constexpr std::uint64_t most_pending_bytes = 2 << 10;
+
+std::size_t part_of_hash(std::uint64_t hash) { return hash >> (64 - index_part_bits); }
 
 struct IndexKey {
   IndexKey(std::size_t rule_index, std::string_view ref_bytes)
@@ -20,7 +27,7 @@ struct IndexKey {
         ref(ref_bytes),
         hash(XXH3_64bits(ref.data(), ref.size()) + (rule * 0x9e3779b97f4a7c15)) {}
 
-  [[nodiscard]] std::size_t part() const { return hash >> (64 - index_part_bits); }
+  [[nodiscard]] std::size_t part() const { return part_of_hash(hash); }
   [[nodiscard]] std::uint32_t tag() const { return static_cast<std::uint32_t>(hash); }
 
   std::uint32_t rule;
@@ -39,6 +46,13 @@ class IndexEntry {
   };
 
   explicit IndexEntry(const char* start) : start_(start) { std::memcpy(&sizes_, start, sizeof sizes_); }
+
+  // Removes the first from `entries`.
+  static IndexEntry take(std::string_view& entries) {
+    const IndexEntry first(entries.data());
+    entries.remove_prefix(first.bytes().size());
+    return first;
+  }
 
   static void append(std::string& out, const IndexKey& key, std::string_view summary, std::size_t spare) {
     const Sizes sizes{key.rule, static_cast<std::uint32_t>(key.ref.size()), static_cast<std::uint32_t>(summary.size()),
@@ -71,17 +85,34 @@ class IndexEntry {
 // Open addressing over entries that lie side by side in one buffer.
 class SummaryTable {
  public:
-  void fold(const Rule& rule, const IndexKey& key, std::string_view summary) {
-    if (count_ * 2 >= slots_.size()) grow();
-    Slot& slot = slots_[position_of(key)];
-    if (slot.empty()) {
-      ++count_;
-      slot = append(key, summary, 0);
-      return;
+  void fold_all(const Rules& rules, std::string_view entries) {
+    constexpr std::size_t fetched_together = 32;
+    std::array<std::uint32_t, fetched_together> tags{};
+    while (!entries.empty()) {
+      std::size_t count = 0;
+      for (std::string_view ahead = entries; !ahead.empty() && count < tags.size(); ++count) {
+        tags[count] = IndexEntry::take(ahead).key().tag();
+        prefetch_slot(tags[count]);
+      }
+      for (std::size_t i = 0; i < count; ++i) prefetch_entry(tags[i]);
+      for (; count > 0; --count) {
+        const IndexEntry next = IndexEntry::take(entries);
+        const IndexKey key = next.key();
+        fold(rules.rules()[key.rule], key, next.summary());
+      }
     }
-    merged_ = entry(slot).summary();
-    merge_summary(rule, merged_, summary);
-    if (!IndexEntry::overwrite(&entries_[slot.offset], merged_)) slot = append(key, merged_, merged_.size() / 4);
+  }
+
+  void prefetch_slot(std::uint32_t tag) const {
+    if (!slots_.empty()) __builtin_prefetch(&slots_[tag & (slots_.size() - 1)]);
+  }
+
+  void prefetch_entry(std::uint32_t tag) const {
+    if (slots_.empty()) return;
+    const Slot slot = slots_[probe(tag, [](Slot /*tagged*/) { return true; })];
+    if (slot.empty()) return;
+    for (const std::size_t ahead : {0, 64, 128})
+      __builtin_prefetch(&entries_[std::min(slot.offset + ahead, entries_.size())]);
   }
 
   [[nodiscard]] std::string_view find(const IndexKey& key) const {
@@ -113,13 +144,31 @@ class SummaryTable {
 
   [[nodiscard]] IndexEntry entry(Slot slot) const { return IndexEntry(&entries_[slot.offset]); }
 
-  // Of the key's slot, or of the empty one that it would take.
-  [[nodiscard]] std::size_t position_of(const IndexKey& key) const {
+  // The position of the first slot with this tag that is accepted, or of the empty one that ends the search.
+  template <typename Accept>
+  [[nodiscard]] std::size_t probe(std::uint32_t tag, Accept accept) const {
     const std::size_t mask = slots_.size() - 1;
-    for (std::size_t position = key.tag() & mask;; position = (position + 1) & mask) {
+    for (std::size_t position = tag & mask;; position = (position + 1) & mask) {
       const Slot slot = slots_[position];
-      if (slot.empty() || (slot.tag == key.tag() && entry(slot).has(key))) return position;
+      if (slot.empty() || (slot.tag == tag && accept(slot))) return position;
     }
+  }
+
+  [[nodiscard]] std::size_t position_of(const IndexKey& key) const {
+    return probe(key.tag(), [&](Slot slot) { return entry(slot).has(key); });
+  }
+
+  void fold(const Rule& rule, const IndexKey& key, std::string_view summary) {
+    if (count_ * 2 >= slots_.size()) grow();
+    Slot& slot = slots_[position_of(key)];
+    if (slot.empty()) {
+      ++count_;
+      slot = append(key, summary, 0);
+      return;
+    }
+    merged_ = entry(slot).summary();
+    merge_summary(rule, merged_, summary);
+    if (!IndexEntry::overwrite(&entries_[slot.offset], merged_)) slot = append(key, merged_, merged_.size() / 4);
   }
 
   Slot append(const IndexKey& key, std::string_view summary, std::size_t spare) {
@@ -132,15 +181,10 @@ class SummaryTable {
   }
 
   void grow() {
-    std::vector<Slot> larger(std::max<std::size_t>(8, slots_.size() * 2));
-    const std::size_t mask = larger.size() - 1;
-    for (const Slot slot : slots_) {
-      if (slot.empty()) continue;
-      std::size_t position = slot.tag & mask;
-      while (!larger[position].empty()) position = (position + 1) & mask;
-      larger[position] = slot;
+    const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(std::max<std::size_t>(8, slots_.size() * 2)));
+    for (const Slot slot : old) {
+      if (!slot.empty()) slots_[probe(slot.tag, [](Slot /*taken*/) { return false; })] = slot;
     }
-    slots_ = std::move(larger);
   }
 
   std::vector<Slot> slots_;
@@ -164,15 +208,22 @@ struct alignas(64) SourceIndex::Part {
 SourceIndex::SourceIndex(const Rules& rules, std::uint64_t memory_bytes)
     : rules_(&rules),
       parts_(std::size_t{1} << index_part_bits),
+      pending_(worker_count() * parts_.size()),
       part_bytes_(std::min(largest_part_bytes, memory_bytes >> index_part_bits)) {}
 
 SourceIndex::~SourceIndex() = default;
 
-void SourceIndex::fold(const Rule& rule, ValueView ref, std::string_view summary) {
+void SourceIndex::fold(const Rule& rule, ValueView ref, std::string_view summary, std::size_t worker) {
   const IndexKey key(rule.index, ref.bytes());
-  Part& part = parts_[key.part()];
+  std::string& pending = pending_[(worker * parts_.size()) + key.part()];
+  IndexEntry::append(pending, key, summary, 0);
+  if (pending.size() >= std::min(most_pending_bytes, part_bytes_)) flush(pending, parts_[key.part()]);
+}
+
+void SourceIndex::flush(std::string& pending, Part& part) {
   const std::scoped_lock lock(part.mutex);
-  part.table.fold(rule, key, summary);
+  part.table.fold_all(*rules_, pending);
+  pending.clear();
   if (part.table.memory_bytes() <= part_bytes_) return;
   std::string run;
   part.table.drain([&](std::uint32_t /*tag*/, std::string_view entry) { run += entry; });
@@ -180,6 +231,8 @@ void SourceIndex::fold(const Rule& rule, ValueView ref, std::string_view summary
 }
 
 void SourceIndex::seal(const Job& job) {
+  for (std::size_t at = 0; at < pending_.size(); ++at) flush(pending_[at], parts_[at % parts_.size()]);
+  pending_ = {};
   // One at a time, since each is whole in memory for a moment.
   for (Part& part : parts_) {
     job.check_stop();
@@ -189,14 +242,7 @@ void SourceIndex::seal(const Job& job) {
 
 void SourceIndex::move_to_disk(Part& part) {
   std::string bytes;
-  for (const SpillFile::Extent run : part.runs) {
-    for (std::string_view rest = runs_.read(run, bytes); !rest.empty();) {
-      const IndexEntry entry(rest.data());
-      const IndexKey key = entry.key();
-      part.table.fold(rules_->rules()[key.rule], key, entry.summary());
-      rest.remove_prefix(entry.bytes().size());
-    }
-  }
+  for (const SpillFile::Extent run : part.runs) part.table.fold_all(*rules_, runs_.read(run, bytes));
   const std::size_t buckets = (part.table.count() / entries_per_bucket) + 1;
   bytes.clear();
   part.bucket_bounds.reserve(buckets + 1);
@@ -217,11 +263,19 @@ std::string_view SourceIndex::find(const Rule& rule, ValueView ref, std::string&
   const std::size_t bucket = bucket_of(key.tag(), part.bucket_bounds.size() - 1);
   const std::uint64_t start = part.bucket_bounds[bucket];
   for (auto rest = buckets_.read({start, part.bucket_bounds[bucket + 1] - start}, buffer); !rest.empty();) {
-    const IndexEntry entry(rest.data());
-    if (entry.has(key)) return entry.summary();
-    rest.remove_prefix(entry.bytes().size());
+    if (const IndexEntry entry = IndexEntry::take(rest); entry.has(key)) return entry.summary();
   }
   return {};
+}
+
+std::uint64_t SourceIndex::approach(const Rule& rule, ValueView ref) const {
+  const IndexKey key(rule.index, ref.bytes());
+  parts_[key.part()].table.prefetch_slot(key.tag());
+  return key.hash;
+}
+
+void SourceIndex::draw_near(std::uint64_t approached) const {
+  parts_[part_of_hash(approached)].table.prefetch_entry(static_cast<std::uint32_t>(approached));
 }
 
 }  // namespace prejoin

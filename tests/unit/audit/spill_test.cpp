@@ -46,7 +46,7 @@ TEST(SourceIndex, AgreesWithAMapWhateverItsMemory) {
       const Item source = post(id, 0, std::string(dice.below(60), 'n'));
       const RuleRef reference{&rules->rules()[dice.below(2)], Value::string(std::to_string(dice.below(1'500)))};
       summarize(*reference.rule, audited_schema().key, {.subject = source}, one);
-      index.fold(*reference.rule, reference.ref, one);
+      index.fold(*reference.rule, reference.ref, one, dice.below(worker_count()));
       merge_summary(*reference.rule, expected[reference], one);
     }
     index.seal(Job());
