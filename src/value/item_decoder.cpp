@@ -63,7 +63,7 @@ std::uint64_t first_bytes(const char* text, std::size_t size) {
   return size >= sizeof word ? word : word & ((std::uint64_t{1} << (8 * size)) - 1);
 }
 
-bool has_escape(std::string_view text) {
+inline bool has_escape(std::string_view text) {
   constexpr std::uint64_t ones = 0x0101010101010101;
   for (std::size_t at = 0; at < text.size(); at += sizeof ones) {
     const std::uint64_t others = first_bytes(text.data() + at, text.size() - at) ^ (ones * '\\');
@@ -88,8 +88,8 @@ struct AttributeName {
   std::string_view text;
 };
 
-// Walks an object's fields on the iterator beneath simdjson's own, which makes and copies a `field` for each: under GCC
-// those copies stall the processor for longer than the rest of decoding takes.
+// Walks an object's fields on the iterator beneath simdjson's own, which makes and copies a `field` for each: those
+// copies can stall the processor for longer than the rest of decoding takes.
 class FieldWalk : ondemand::object {
  public:
   explicit FieldWalk(const ondemand::object& walked) : ondemand::object(walked) {}
