@@ -10,14 +10,20 @@ build:
   number: 0
   skip: not linux
   script:
-    - cmake -S . -B conda-build -G Ninja $CMAKE_ARGS -DCMAKE_PREFIX_PATH="$PREFIX" -DCMAKE_BUILD_TYPE=Release -DDUCKDB_CACHE="$SRC_DIR/duckdb"
+    - >-
+      cmake -S . -B conda-build -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
+      -DCMAKE_CXX_FLAGS="-O2 -DNDEBUG" -DPREJOIN_FRONT_FLAGS=-O1 -DCMAKE_PREFIX_PATH="$PREFIX"
+      -DCMAKE_BUILD_RPATH="$PREFIX/lib" -DDUCKDB_CACHE="$SRC_DIR/duckdb"
     - cmake --build conda-build -j "$CPU_COUNT"
     - PREJOIN_BUILD="$SRC_DIR/conda-build" scripts/bundle --no-libraries "$PREFIX"
 
 # The same versions as environment.yml. Most libraries add themselves to `run`.
 requirements:
   build:
-    - gxx_linux-64 15.3.*
+    - clangxx 22.1.*
+    - compiler-rt 22.1.*
+    - libstdcxx-devel_linux-64 15.3.*
+    - libgcc-devel_linux-64 15.3.*
     - sysroot_linux-64 2.28.*
     - cmake 4.4.*
     - ninja
@@ -42,6 +48,9 @@ requirements:
     - xxhash 0.8.*
     - yaml-cpp 0.8.*
   run:
+    - __glibc >=2.28
+    - libstdcxx >=15
+    - libgcc >=15
     - isa-l >=2.32,<3
   ignore_run_exports:
     from_package: [gtest]

@@ -9,16 +9,6 @@
 
 namespace prejoin {
 
-std::string place_text(const Destination& destination) {
-  const Target& target = destination.target;
-  if (target.kind == Target::Kind::local) return "the local store " + target.location;
-  if (target.kind == Target::Kind::files) return "the files in " + target.location;
-  std::string text = "DynamoDB";
-  if (!destination.account.empty()) text += " account " + destination.account;
-  text += " in " + target.region;
-  return target.location.empty() ? text : text + " at " + target.location;
-}
-
 void write_states(JsonWriter& json, const std::map<State, std::uint64_t>& states) {
   json.begin_object();
   for (const auto& [state, count] : states) {

@@ -7,8 +7,7 @@
 
 namespace prejoin {
 
-// "DynamoDB account 123456789012 in us-east-1", "the local store /data/blog.db" or "the files in export/".
-[[nodiscard]] std::string place_text(const Destination& destination);
+[[nodiscard]] inline std::string place_text(const Destination& destination) { return destination.text(); }
 
 // {"pending":20, "blocked":1}, without the states that nothing is in.
 void write_states(JsonWriter& json, const std::map<State, std::uint64_t>& states);

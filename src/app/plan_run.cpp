@@ -17,10 +17,9 @@ void refuse_local_plan_on_aws(const Plan& plan, const WorkspaceOptions& workspac
   if (made_for.kind != Target::Kind::local || !workspace.local.empty() || !workspace.from.empty() || options.retarget ||
       !std::ranges::all_of(plan.journals(), is_local))
     return;
-  throw Error(
-      ErrorCode::refused,
-      fmt::format("This plan is for {}, not for DynamoDB. Nothing was written.", place_text(plan.info().made_for)),
-      fmt::format("Add --local {}, or --retarget if you do mean DynamoDB.", made_for.location));
+  throw Error(ErrorCode::refused,
+              fmt::format("This plan is for {}, not for DynamoDB. Nothing was written.", plan.info().made_for.text()),
+              fmt::format("Add --local {}, or --retarget if you do mean DynamoDB.", made_for.location));
 }
 
 }  // namespace
@@ -53,7 +52,7 @@ ApplyResult PreparedRun::run(const Job& job) {
 
 void write_run_preview(JsonWriter& json, const RunPreview& preview) {
   json.begin_object().key("destination").raw(preview.destination.json());
-  json.field("place", place_text(preview.destination)).key("tables").begin_array();
+  json.field("place", preview.destination.text()).key("tables").begin_array();
   for (const RunPreview::Table& table : preview.tables) {
     field_or_null(json.begin_object().field("name", table.name), "point_in_time_recovery",
                   table.point_in_time_recovery);

@@ -42,7 +42,6 @@ class PreparedRun {
   std::unique_ptr<Catalog> catalog_;
   RunPreview preview_;
 };
-using PlanRun = PreparedRun;
 
 // {"destination":{...}, "place":"DynamoDB account ...", "tables":[{"name", "point_in_time_recovery",
 // "replica_regions"}], "changes":51, "cost":{...}}

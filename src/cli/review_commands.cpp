@@ -93,13 +93,13 @@ std::optional<Destination> view_named_journal(Plan& plan, const WorkspaceOptions
 void print_plan_heading(const Plan& plan, const std::optional<Destination>& viewed) {
   const PlanInfo& info = plan.info();
   print_line(fmt::format("{}, made at {}Z", styled(plan.path(), Style::bold), iso8601(info.created).substr(0, 19)));
-  print_line(fitted("For " + place_text(info.made_for)));
+  print_line(fitted("For " + info.made_for.text()));
   if (!info.statements.empty()) print_line(styled(info.statements, Style::cyan));
   if (viewed) {
-    print_line("States are those on " + printable(place_text(*viewed)));
+    print_line("States are those on " + printable(viewed->text()));
   } else {
     for (const Destination& other : plan.journals()) {
-      if (other.json() != info.made_for.json()) print_line(styled("Run on " + place_text(other), Style::dim));
+      if (other.json() != info.made_for.json()) print_line(styled("Run on " + other.text(), Style::dim));
     }
   }
   print_line();
