@@ -171,7 +171,7 @@ def famous_name(export: Export) -> str:
 
 
 def main() -> None:
-    export = blog_export(10_000, stale=0, celebrity=0.005)
+    export = blog_export(10_000, stale=0, celebrity=0.0032)
     require_same("the famous user's posts", export.celebrity_posts, COPIES)
     with replay(export) as table:
         coalescing(export, table)
