@@ -25,7 +25,7 @@ std::vector<bool> Mender::screen(const RuledTable& table, const RuleMask& rules,
   std::vector<bool> suspect(images.size(), true);
   LiveSources sources(*context_.data, {.observe = std::bind_front(&Evidence::observe, &evidence_)}, job);
   try {
-    const DecideOptions options{.now = job.clock().now(), .enabled = rules};
+    DecideOptions options{.now = job.clock().now(), .enabled = rules};
     const std::vector<Verdict> verdicts = sources.decide(table, images, [&](std::size_t) { return options; });
     for (std::size_t at = 0; at < images.size(); ++at) suspect[at] = !verdicts[at].findings.empty();
   } catch (const Error& error) {

@@ -43,7 +43,8 @@ class Blog:
     def __init__(self, server, posts, **settings):
         self.server = server
         items = [user("A"), *(post(number, "A") for number in range(posts))]
-        self.table = server.create_table(indexes={"byAuthor": ["authorId"]}, items=items, **settings)
+        # Without a sort key, dynalite tells index entries apart by a 24-bit hash, and loses one in a few thousand.
+        self.table = server.create_table(indexes={"byAuthor": ["authorId", "PK"]}, items=items, **settings)
         self.flags = ["--table", f"blog={self.table}", "--settle", "200ms"]
 
     def put(self, item):

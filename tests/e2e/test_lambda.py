@@ -184,3 +184,16 @@ def test_it_survives_the_sample_events(function, dynalite, samples):
 
 def test_outside_lambda_it_says_so(prejoin):
     assert "AWS_LAMBDA_RUNTIME_API is not set" in prejoin("lambda", exit=1).stderr
+
+
+def test_a_source_with_thousands_of_copies_shares_a_batch_with_a_small_one(function, dynalite):
+    """More holders than one pass takes, so other work goes on from inside the paged Query."""
+    blog = Blog(dynalite, 6200)
+    dynalite.put(blog.table, [user("Small", "2"), post("small", "Old", "2")])
+    event = [*rename(blog, "B"), record(blog.table, 10**30 + 1, user("Old", "2"), user("Small", "2"))]
+    with function(dynalite, [*blog.flags, "--max-wcu", "unlimited", "--max-rcu", "unlimited"]) as runtime:
+        assert runtime.invoke(event) == DONE
+        repaired = [line["key"]["PK"]["S"] for line in runtime.lines() if line["event"] == "repaired"]
+    assert repaired.index("POST#small") < 2000
+    assert len(repaired) == 6201
+    assert sorted(blog.copies()) == ["B"] * 6200 + ["Small"]

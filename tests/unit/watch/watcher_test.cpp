@@ -268,7 +268,8 @@ TEST_F(Watching, AnOutageIsWaitedOutAndShowsAsLag) {
   store_.between_operations = [&] {
     worst_lag = std::max(worst_lag, meters_.lag(clock_.now()));
     if (posts_by("B") == 3) job_.request_stop();
-    if (++requests > 4 && requests <= 12) throw Error(ErrorCode::unavailable, "The network is down.", "");
+    ++requests;
+    if (requests > 4 && requests <= 12) throw Error(ErrorCode::unavailable, "The network is down.", "");
   };
   catch_up();
   EXPECT_EQ(meters_.retries, 8);
