@@ -99,9 +99,11 @@ class DelayedServer {
     }
   }
 
+  // The name is given with its ": ", and matches in either letter case.
   static std::string_view header(std::string_view head, std::string_view name) {
     for (std::size_t end = 0; (end = head.find("\r\n")) != std::string_view::npos; head.remove_prefix(end + 2)) {
-      if (end > name.size() && strncasecmp(head.data(), name.data(), name.size()) == 0) {
+      if (std::ranges::equal(head.substr(0, name.size()), name,
+                             [](char a, char b) { return (a | 0x20) == (b | 0x20); })) {
         return head.substr(name.size(), end - name.size());
       }
     }

@@ -12,7 +12,7 @@ import signal
 import threading
 
 import pytest
-from harness import wait_until
+from harness import Server, wait_until
 from live_blog import live_blog
 from proxy import HANG_UP
 
@@ -20,6 +20,19 @@ COPIES = 10_000 if os.environ.get("PREJOIN_FULL_SIZE") else 600
 KILLS = 20
 STEPS = {"BatchGetItem", "UpdateItem"}
 NEW_NAME = "Mara V."
+
+
+class SortedIndex(Server):
+    """dynalite tells an index's ties apart by a 24-bit hash, and so drops a few of 10,000. A sort key avoids ties."""
+
+    def create_table(self, indexes, **options):
+        return super().create_table(indexes={name: [*key, "PK"] for name, key in indexes.items()}, **options)
+
+
+@pytest.fixture
+def blog(prejoin, dynalite):
+    with live_blog(prejoin, SortedIndex(dynalite.url), users=1, posts=COPIES) as blog:
+        yield blog
 
 
 def expected(original, name, version):
@@ -77,44 +90,42 @@ def run_through_kills(blog, command, kills):
     blog(command, "fix.plan", "--yes")
 
 
-def test_twenty_kills_leave_every_copy_written_once_and_undo_restores_them(prejoin, dynalite):
-    with live_blog(prejoin, dynalite, users=1, posts=COPIES) as blog:
-        original = blog.items()
-        blog.plan_rename(0, NEW_NAME)
-        blog.proxy.throttle, blog.proxy.lose_replies = 0.02, 0.05
+def test_twenty_kills_leave_every_copy_written_once_and_undo_restores_them(blog):
+    original = blog.items()
+    blog.plan_rename(0, NEW_NAME)
+    blog.proxy.throttle, blog.proxy.lose_replies = 0.02, 0.05
 
-        run_through_kills(blog, "apply", KILLS)
-        print(f"{blog.proxy.throttled} requests throttled, {blog.proxy.lost} committed writes answered with a 500")
-        assert blog.proxy.throttled and blog.proxy.lost
-        assert blog.states() == {"applied": COPIES + 1}
-        assert_each_written_once(blog, original, NEW_NAME, version=2)
+    run_through_kills(blog, "apply", KILLS)
+    print(f"{blog.proxy.throttled} requests throttled, {blog.proxy.lost} committed writes answered with a 500")
+    assert blog.proxy.throttled and blog.proxy.lost
+    assert blog.states() == {"applied": COPIES + 1}
+    assert_each_written_once(blog, original, NEW_NAME, version=2)
 
-        run_through_kills(blog, "undo", 6)
-        assert_each_written_once(blog, original, "Author 0", version=3)
+    run_through_kills(blog, "undo", 6)
+    assert_each_written_once(blog, original, "Author 0", version=3)
 
 
 @pytest.mark.parametrize("commits", [0, 1, COPIES // 2])
-def test_a_full_disk_loses_nothing(prejoin, dynalite, commits):
+def test_a_full_disk_loses_nothing(blog, commits):
     """From that many writes on, no file of the process can be written: a size limit stands in for the disk."""
-    with live_blog(prejoin, dynalite, users=1, posts=COPIES) as blog:
-        original = blog.items()
-        blog.plan_rename(0, NEW_NAME)
-        started = threading.Event()
+    original = blog.items()
+    blog.plan_rename(0, NEW_NAME)
+    started = threading.Event()
 
-        def fill_disk(request, reply):
-            started.wait()
-            if len(blog.proxy.committed) >= commits and process.poll() is None:
-                resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (0, 0))
+    def fill_disk(request, reply):
+        started.wait()
+        if len(blog.proxy.committed) >= commits and process.poll() is None:
+            resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (0, 0))
 
-        blog.proxy.after = fill_disk
-        # Python ignores SIGXFSZ, and so the child will: its writes fail with an error instead.
-        with blog.start("apply", "fix.plan", "--yes", restore_signals=False) as process:
-            started.set()
-            _, error = process.communicate()
-        blog.proxy.after = None
-        assert process.returncode == 1 and "fix.plan" in error and "disk" in error, error
+    blog.proxy.after = fill_disk
+    # Python ignores SIGXFSZ, and so the child will: its writes fail with an error instead.
+    with blog.start("apply", "fix.plan", "--yes", restore_signals=False) as process:
+        started.set()
+        _, error = process.communicate()
+    blog.proxy.after = None
+    assert process.returncode == 1 and "fix.plan" in error and "disk" in error, error
 
-        blog("apply", "fix.plan", "--yes")
-        assert_each_written_once(blog, original, NEW_NAME, version=2)
-        blog("undo", "fix.plan", "--yes")
-        assert_each_written_once(blog, original, "Author 0", version=3)
+    blog("apply", "fix.plan", "--yes")
+    assert_each_written_once(blog, original, NEW_NAME, version=2)
+    blog("undo", "fix.plan", "--yes")
+    assert_each_written_once(blog, original, "Author 0", version=3)

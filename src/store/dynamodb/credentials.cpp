@@ -104,7 +104,7 @@ Credentials named_source_credentials(const AwsConfig& config, const Profile& pro
 }
 
 std::optional<Credentials> profile_credentials(const AwsConfig& config, const Profile& profile,
-                                               std::vector<std::string> chain);
+                                               const std::vector<std::string>& chain);
 
 Credentials source_profile_credentials(const AwsConfig& config, const Profile& profile,
                                        std::vector<std::string> chain) {
@@ -116,13 +116,13 @@ Credentials source_profile_credentials(const AwsConfig& config, const Profile& p
     throw no_credentials(fmt::format("The source_profile of the AWS profile {} leads back to itself.", source.name()),
                          "End the chain at a profile that has credentials of its own.");
   }
-  if (std::optional<Credentials> found = profile_credentials(config, source, std::move(chain))) return *found;
+  if (std::optional<Credentials> found = profile_credentials(config, source, chain)) return *found;
   throw no_credentials(
       fmt::format("The AWS profile {}, the source_profile of {}, has no credentials.", source.name(), profile.name()),
       fmt::format("Run `aws configure --profile {}`.", source.name()));
 }
 
-Credentials role_credentials(const AwsConfig& config, const Profile& profile, std::vector<std::string> chain) {
+Credentials role_credentials(const AwsConfig& config, const Profile& profile, const std::vector<std::string>& chain) {
   const Role role{.arn = profile["role_arn"],
                   .session_name = profile["role_session_name"],
                   .external_id = profile["external_id"],
@@ -138,12 +138,12 @@ Credentials role_credentials(const AwsConfig& config, const Profile& profile, st
   }
   return assume_role(config, role,
                      profile["source_profile"].empty() ? named_source_credentials(config, profile)
-                                                       : source_profile_credentials(config, profile, std::move(chain)));
+                                                       : source_profile_credentials(config, profile, chain));
 }
 
 std::optional<Credentials> profile_credentials(const AwsConfig& config, const Profile& profile,
-                                               std::vector<std::string> chain) {
-  if (!profile["role_arn"].empty()) return role_credentials(config, profile, std::move(chain));
+                                               const std::vector<std::string>& chain) {
+  if (!profile["role_arn"].empty()) return role_credentials(config, profile, chain);
   if (!profile["sso_account_id"].empty() || !profile["sso_session"].empty() || !profile["sso_start_url"].empty()) {
     return sso_credentials(config, profile);
   }

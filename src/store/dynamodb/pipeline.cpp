@@ -180,6 +180,7 @@ ServiceError Pipeline::error_of(const Answer& refused) const {
 
 std::vector<std::size_t> Pipeline::in_doubt() const {
   std::vector<std::size_t> tags;
+  tags.reserve(in_flight_.size());
   for (const Answer* answer : in_flight_) tags.push_back(answer->call.tag);
   for (const Answer* answer : ready_) {
     if (answer->call.maybe_landed) tags.push_back(answer->call.tag);
@@ -241,7 +242,8 @@ bool Pipeline::conclude_refusal(Answer& answer) {
 void Pipeline::retry_failed(Answer& answer, const Error& last_error) {
   Call& call = answer.call;
   call.maybe_landed |= answer.reply.sent;
-  if (++call.failures >= (transport_->ever_answered() ? max_failures : max_failures_at_first_contact)) throw last_error;
+  if (++call.failures >= (transport_->ever_answered() ? max_failures : max_failures_at_first_contact))
+    throw Error(last_error);
   retry_later(answer, call.failures);
 }
 

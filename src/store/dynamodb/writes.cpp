@@ -195,6 +195,7 @@ class WriteRun {
     }
     const ParsedReply& reply = parser_.parse(answer);
     std::vector<Key> unprocessed;
+    unprocessed.reserve(reply.unprocessed.size());
     for (const Item& item : reply.unprocessed) unprocessed.push_back(table_->key.key_of(item));
     Positions rest;
     double estimate = 0;

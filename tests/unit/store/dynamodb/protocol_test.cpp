@@ -144,8 +144,8 @@ TEST_F(DynamoDbProtocol, AStopReportsTheWritesThatWereSentAndSendsNoMore) {
     job.request_stop();
     return answer("{}");
   });
-  std::vector<Write> writes;
-  for (int i = 0; i < 500; ++i) writes.push_back(guarded_update(std::to_string(i)));
+  std::vector<Write> writes(500);
+  for (std::size_t i = 0; i < writes.size(); ++i) writes[i] = guarded_update(std::to_string(i));
   const std::vector<WriteResult> results = store.write(table, writes, job);
   ASSERT_LT(requests.size(), writes.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
