@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "expr/parser.h"
 #include "plan/edit.h"
+#include "plan/format.h"
 #include "plan/plan_writer.h"
 #include "repair/apply.h"
 #include "support/manual_clock.h"
@@ -124,8 +125,6 @@ class ApplySimulation {
     Plan(plan_path_).changes({}, [&](const Change& change) {
       const Place place{change.key, change.finding.path};
       reviewed_[place] = change.finding.found;
-      // After a lost reply or a crash, the planned value counts as ours even if the application wrote it first.
-      ours_[place].insert(change.finding.expected);
     });
     check_rename_staged_every_post(began);
     return true;
@@ -224,13 +223,26 @@ class ApplySimulation {
       const Place place{change.key, path};
       ASSERT_TRUE(reviewed_.contains(place)) << where << " " << path.text() << " is not in the plan";
       const Value replaced(value_at(change.before, path));
-      EXPECT_TRUE(replaced == reviewed_[place] || ours_[place].contains(replaced))
+      EXPECT_TRUE(replaced == reviewed_[place] || ours_[place].contains(replaced) || was_sent(place, replaced))
           << where << " " << path.text() << " lost " << plain_json(replaced);
       ours_[place].emplace(value_at(change.after, path));
       const bool edit = statement_.contains(" SET " + path.text() + " ");
       if (!undoing_ && !edit) unconfirmed_[place] = clock_.now();
       if (path.root() == "authorId") last_count_moved_ = clock_.now();
     }
+  }
+
+  // After a lost reply or a crash, a value that we were sending counts as ours even if the application wrote it first.
+  [[nodiscard]] bool was_sent(const Place& place, const Value& value) const {
+    const sqlite::Database file(plan_path_, plan_format, sqlite::Database::Open::existing);
+    sqlite::Statement row = file.prepare(
+        "SELECT sent FROM journal JOIN changes c ON c.id = change JOIN items i ON i.id = c.item WHERE key = ? AND path "
+        "= ?");
+    if (!row.with(sqlite::Blob{place.first.bytes()}, place.second.text()).next()) return false;
+    for (const ValueView sent : Children<ValueView>(row.bytes(0))) {
+      if (sent == value.view()) return true;
+    }
+    return false;
   }
 
   // Without the rules engine. Nothing for an orphan.
