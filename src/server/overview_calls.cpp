@@ -1,7 +1,10 @@
 #include "app/audit.h"
+#include "app/discover.h"
 #include "app/item_edit.h"
 #include "app/rules_map.h"
+#include "base/output_file.h"
 #include "expr/print.h"
+#include "rules/load.h"
 #include "server/call.h"
 
 namespace prejoin::server {
@@ -55,14 +58,40 @@ void audit_tables(Call& call) {
   call.result.field("seconds", call.job.clock().now() - began).end_object();
 }
 
+void discover_rules(Call& call) {
+  const DiscoverRequest request{.tables = call.texts("tables")};
+  call.confirm_cost("Discovery", discover_cost(call.workspace, request, call.job));
+  const auto discovery = std::make_shared<const Discovery>(run_discover(call.workspace, request, call.job));
+  call.session.discovery.set(discovery);
+  write_discovery(call.result, *discovery);
+}
+
+// The browser only names rules: their text is that of the last discovery, and the path was fixed at launch.
+void accept_rules(Call& call) {
+  const std::string path = call.session.rules_file();
+  if (call.workspace.rules_if_any()) {
+    throw Error(ErrorCode::refused, path + " has rules already, and is never replaced.", "Load the page again.");
+  }
+  const auto discovery = call.session.discovery.get();
+  if (!discovery) throw bad_input("Nothing has been discovered yet.", "Run discovery first.");
+  std::vector<AcceptedRule> accepted;
+  for (const ValueView rule : call.arguments["rules"].elements()) {
+    accepted.push_back({std::string(rule["name"].text()), rule["repair"].is_true()});
+  }
+  const std::string text = rules_yaml(*discovery, accepted);
+  (void)parse_rules(text, path);
+  OutputFile file(path);
+  file.write(text);
+  file.finish();
+  reload_rules(call);
+}
+
 }  // namespace
 
 Handlers overview_calls() {
-  return {{"session", describe_session},
-          {"account", name_account},
-          {"rules", map_rules},
-          {"reload", reload_rules},
-          {"audit", audit_tables}};
+  return {{"session", describe_session}, {"account", name_account}, {"rules", map_rules},
+          {"reload", reload_rules},      {"audit", audit_tables},   {"discover", discover_rules},
+          {"accept_rules", accept_rules}};
 }
 
 }  // namespace prejoin::server

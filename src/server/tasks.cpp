@@ -91,7 +91,7 @@ std::string Tasks::poll(std::uint64_t id, bool stop) {
   if (stop) task->stop();
   if (!task->ends_within(longest_poll)) return task->report_progress();
   lock.lock();
-  tasks_.erase(id);
+  if (!task->unattended()) tasks_.erase(id);
   return task->reply();
 }
 

@@ -20,9 +20,10 @@ class Tasks {
   // Stops every task, and waits for them.
   ~Tasks();
 
-  // An `unattended` task goes on after its page has gone. Throws Error when too many are running.
+  // An `unattended` task goes on after its page has gone, and several pages may ask for its reply.
+  // Throws Error when too many are running.
   std::uint64_t start(Work work, bool unattended);
-  // Waits a moment. Gives the reply, once, if the task has ended, and otherwise {"task":id,"progress":{...}}.
+  // Waits a moment. Gives the reply if the task has ended, and otherwise {"task":id,"progress":{...}}.
   std::string poll(std::uint64_t id, bool stop);
   // Stops the tasks that nobody has asked after for a minute, since reads cost money, and forgets those that ended.
   void drop_abandoned();

@@ -175,6 +175,7 @@ def test_bad_calls_get_errors_and_leave_it_running(ui):
     for limit in (-1, 0, 1.5, "5", 10**30, 10_001):
         assert ui.refusal("items", table="blog", limit=limit)["code"] == "bad_input"
     assert "column" in ui.refusal("items", table="blog", filter="a = = 1", limit=5)["cause"]
+    assert ui.refusal("bill", workload={"patterns": {"a": {"rate": "lots"}}})["cause"].startswith("rate:")
     assert "selected" in ui.refusal("reject", **staged(ui))["cause"]
 
 
@@ -245,6 +246,12 @@ def test_adding_to_a_plan_never_brings_back_what_was_rejected(ui):
     refusal = ui.refusal("stage", statements="DELETE FROM post WHERE postId = 'e'", extend=reviewed["plan"])
     assert refusal["code"] == "refused"
     assert ui.call("change_count", plan=reviewed["plan"], state="rejected") == 3
+
+
+def test_discovery_never_replaces_a_rules_file(ui, blog, tmp_path):
+    ui.call("discover", tables=["blog"])
+    assert ui.refusal("accept_rules", rules=[])["code"] == "refused"
+    assert (tmp_path / "prejoin.yaml").read_text() == RULES % blog.table
 
 
 def test_demo_opens_on_its_own_data(prejoin):

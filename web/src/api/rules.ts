@@ -49,6 +49,6 @@ export interface Discovery {
   entities: { name: string; table: string; items: number }[];
   sampled: boolean;
   notes: string[];
-  /** `snapshot` says why the copies may be history that should stay as it is. */
-  rules: { name: string; yaml: string; snapshot: string }[];
+  /** The YAML has the evidence in its comments. A snapshot may be history that should stay as it is. */
+  rules: { name: string; yaml: string; snapshot: boolean }[];
 }

@@ -28,11 +28,7 @@ function Proposal({
   };
   const controls = (
     <span className="row">
-      {rule.snapshot && (
-        <Badge tone="warn" title={rule.snapshot}>
-          May be a snapshot
-        </Badge>
-      )}
+      {rule.snapshot && <Badge tone="warn">May be a snapshot</Badge>}
       {taken && (
         <Checkbox
           checked={accepted.get(rule.name) === true}
