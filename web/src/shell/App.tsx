@@ -45,8 +45,9 @@ export function App() {
   if (!seen.includes(view)) setSeen([...seen, view]);
 
   useEffect(() => {
-    // The first view is drawn before the others' code is read, and none of them has to wait for it later.
-    setTimeout(() => Object.values(views).forEach(({ load }) => void load()), 100);
+    // The other views' code is read once the first has been drawn, so that none has to wait for it later.
+    const loadAll = () => Object.values(views).forEach(({ load }) => void load());
+    void views.overview.load().then(() => setTimeout(loadAll, 400));
   }, []);
   useEffect(() => {
     addEventListener('keydown', switchViewByKey);

@@ -44,7 +44,7 @@ function Proposal({
   );
   return (
     <Card title={rule.name} aside={controls} flush>
-      <pre className="code">{rule.yaml}</pre>
+      <pre className="code">{accepted.get(rule.name) ? rule.yaml.replace(/^ *repair: false\n?/m, '') : rule.yaml}</pre>
     </Card>
   );
 }
@@ -128,9 +128,11 @@ export function Discover() {
       )}
       {!!found?.rules.length && (
         <div className="sheet">
-          {found.rules.map((rule) => (
-            <Proposal key={rule.name} rule={rule} accepted={accepted} onChange={setAccepted} />
-          ))}
+          <div className="proposals">
+            {found.rules.map((rule) => (
+              <Proposal key={rule.name} rule={rule} accepted={accepted} onChange={setAccepted} />
+            ))}
+          </div>
           {found.notes.map((note) => (
             <p key={note} className="muted">
               {note}
