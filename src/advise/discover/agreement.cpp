@@ -44,7 +44,9 @@ bool Agreement::convincing(bool named, double least_rate) const {
   if (rate < least_rate || agreeing_values_.size() < (named ? 2U : 3U) || chance > 0.999) return false;
   const double beyond_chance = (rate - chance) / (1 - chance);
   const double bits = static_cast<double>(agreeing_origins_.size()) * -std::log2(chance) * beyond_chance;
-  return beyond_chance >= 0.85 * least_rate && bits >= (named ? 4 : 16);
+  // Among a few values, a modest lead over chance turns up by luck when many pairs of columns are tried.
+  const double least_lead = chance > 0.1 ? 0.55 : 0.85 * least_rate;
+  return beyond_chance >= least_lead && bits >= (named ? 4 : 16);
 }
 
 std::string Filter::text() const {

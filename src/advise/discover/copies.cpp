@@ -53,7 +53,7 @@ class CopySearch {
   std::vector<Candidate> run() {
     std::vector<Candidate> found;
     for (const Column& target : holder_->columns) {
-      if (!target.may_be_copy() || is_joined(target, &JoinPart::from)) continue;
+      if (!target.may_be_copy() || is_joined(target, &JoinPart::from) || echoes_own_id(target)) continue;
       for (const Formula& formula : formulas_for(target)) {
         if (auto candidate = tried(target, formula)) found.push_back(std::move(*candidate));
       }
@@ -64,6 +64,16 @@ class CopySearch {
  private:
   [[nodiscard]] bool is_joined(const Column& column, const Column* JoinPart::* side) const {
     return reference_ != nullptr && std::ranges::contains(reference_->parts, &column, side);
+  }
+
+  // Order 7 and user 7 may both have a link that ends in 7, with nothing between them.
+  [[nodiscard]] bool echoes_own_id(const Column& target) const {
+    if (reference_ == nullptr || reference_->affinity > 0.7) return false;
+    const JoinPart& part = reference_->parts.back();
+    const auto echoes = [&](const auto& pair) {
+      return target.read(pair.first).text.contains(part.wanted(pair.first));
+    };
+    return part.from->distinct == part.from->present && std::ranges::all_of(*pairs_, echoes);
   }
 
   // Those that the most examples suggest.

@@ -67,7 +67,8 @@ std::vector<std::string> ProposedRule::evidence() const {
     sentences.push_back(fmt::format("{} of {} references resolve.", with_commas(resolved), with_commas(references)));
   }
   if (!snapshot.empty()) {
-    sentences.push_back(fmt::format("Looks like a historical snapshot: {}. If so, delete this rule.", snapshot));
+    sentences.push_back(fmt::format("Looks like a historical snapshot: {}.", snapshot));
+    sentences.emplace_back("A value that should stay as it was needs no rule.");
   }
   return sentences;
 }

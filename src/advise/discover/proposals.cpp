@@ -29,6 +29,20 @@ double merit_of(const Candidate& candidate, const std::set<const Column*>& copie
          (std::ranges::any_of(columns_read(candidate), is_copy) ? 0.02 : 0);
 }
 
+// A line's price may single out a product too, but its sku is the reference if that finds more of them.
+void drop_inverted(std::vector<Candidate>& candidates) {
+  std::map<std::pair<const Column*, const EntityData*>, double> best_resolved;
+  for (const Candidate& each : candidates) {
+    if (each.reference == nullptr || each.reversed || each.reference->parts.size() > 1) continue;
+    double& best = best_resolved[{each.reference->parts.front().from, each.reference->source}];
+    best = std::max(best, each.reference->resolved());
+  }
+  std::erase_if(candidates, [&](const Candidate& each) {
+    if (each.reference == nullptr || each.reversed || each.reference->by_key) return false;
+    return best_resolved[{each.target, each.reference->source}] > each.reference->resolved();
+  });
+}
+
 class Choice {
  public:
   bool take(const Candidate& candidate) {
@@ -130,6 +144,7 @@ std::vector<const Reference*> bare_references(const std::deque<Reference>& refer
 }  // namespace
 
 std::vector<ProposedRule> propose_rules(std::vector<Candidate> candidates, const std::deque<Reference>& references) {
+  drop_inverted(candidates);
   std::set<const Column*> copies;
   for (const Candidate& candidate : choose(candidates, {})) copies.insert(candidate.target);
   std::vector<Candidate> chosen = choose(std::move(candidates), copies);
