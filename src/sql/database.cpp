@@ -57,7 +57,7 @@ struct Failure::Report {
   }
 
   [[nodiscard]] Error error() const {
-    if (type == "Out of Memory") {
+    if (type == "Out of Memory" || message.starts_with("Out of Memory")) {
       return {ErrorCode::unavailable, "The query ran out of memory: " + message.substr(0, message.find('\n')),
               "Raise --memory, or set TMPDIR to a disk with more room."};
     }
@@ -144,7 +144,17 @@ Database::Database(std::uint64_t memory_bytes, bool local_files)
     : handle_(open_duck(folder_.path(), memory_bytes)), main_(handle_.get()) {
   // With external access off, DuckDB can still use its own temporary folder.
   main_.ask(std::string("SET errors_as_json = true; ") + (local_files ? "" : "SET enable_external_access = false; ") +
-            "SET lock_configuration = true");
+            "SET allowed_configs = ['threads']; SET lock_configuration = true");
+}
+
+void Database::run(const std::string& statement, const Job& job) const {
+  try {
+    main_.run(statement, job);
+  } catch (const Failure& failure) {
+    if (failure.type() != "Out of Memory") throw;
+    main_.ask("SET threads = 1");
+    main_.run(statement, job);
+  }
 }
 
 }  // namespace prejoin::sql

@@ -69,6 +69,8 @@ class Database {
   Database(std::uint64_t memory_bytes, bool local_files);
 
   [[nodiscard]] const TempFolder& folder() const { return folder_; }
+  // On the main connection. Every thread needs memory of its own, so one that runs out is tried again on one thread.
+  void run(const std::string& statement, const Job& job) const;
   // The one that reports the place of an error.
   [[nodiscard]] const Connection& main() const { return main_; }
   [[nodiscard]] Connection connect() const { return Connection(handle_.get()); }

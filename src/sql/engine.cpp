@@ -163,7 +163,7 @@ std::vector<std::string> compute_result(const Database& database, const Outline&
   const std::string prefix = std::string(keep_result) + (is_select ? "" : "FROM (");
   job.progress().begin("Running the query", 0);
   try {
-    database.main().run(prefix + sql + (is_select ? "" : ")"), job);
+    database.run(prefix + sql + (is_select ? "" : ")"), job);
   } catch (const Failure& failure) {
     binding.report(failure, prefix.size());
   }
@@ -189,7 +189,7 @@ QueryOutcome run_query(std::string_view text, const Sources& sources, const Quer
 
   Outline outline = outline_query(*database, statement.query, tokens, sources);
   check_key_slips(outline, tokens);
-  BlockStore store(options.memory_bytes / 4);
+  BlockStore store(options.memory_bytes / 8);
   Reads reads(outline, sources, *database, store,
               {.memory_bytes = options.memory_bytes / 2,
                .pushdown = options.pushdown,
