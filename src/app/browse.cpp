@@ -182,7 +182,7 @@ void add_findings(const Dataset& data, const RuledTable& table, bool check_all, 
   items.reserve(listing.rows.size());
   for (const Listing::Row& row : listing.rows) items.push_back(row.item);
   job.progress().begin("Checking copies", 0);
-  const DecideOptions deciding{.now = job.clock().now(), .enabled = enabled};
+  DecideOptions deciding{.now = job.clock().now(), .enabled = enabled};
   std::vector<Verdict> verdicts = LiveSources(data, {.settle_chains = true, .enabled = enabled}, job)
                                       .decide(table, items, [&](std::size_t /*item*/) { return deciding; });
   for (std::size_t i = 0; i < verdicts.size(); ++i) listing.rows[i].findings = std::move(verdicts[i].findings);
