@@ -122,6 +122,17 @@ def test_elements_other_attributes_and_history(prejoin):
     assert len(audit_of_discovery(prejoin, "--from", "data.json")) == 450
 
 
+def test_entities_in_one_item_collection_stay_apart(prejoin):
+    items = []
+    for n in range(30):
+        items.append({"PK": f"org#{n % 3}", "SK": f"doc#d{n}", "title": f"Doc {n}"})
+        items += [{"PK": f"org#{n % 3}", "SK": f"doc#d{n}#note#n{k}", "about": f"Doc {n}"} for k in range(3)]
+    items[1]["about"] = "Old"
+    found = discover(prejoin, {"app": items})
+    assert {entity["name"]: entity["items"] for entity in found["entities"]} == {"doc": 30, "note": 90}
+    assert [finding["expected"] for finding in audit_of_discovery(prejoin, "--from", "data.json")] == [{"S": "Doc 0"}]
+
+
 def test_odd_names_stay_text(prejoin):
     odd = "full: name #1\n`x`"
     people = [{"id": n, odd: f"Name {n}"} for n in range(30)]

@@ -125,6 +125,13 @@ def test_csv_types(prejoin):
     ]
 
 
+def test_csv_as_people_type_it(prejoin):
+    prejoin.write("t.csv", "id, size, price\n1e3, 1.2345E+03, 1\nb, 5e-2, 2\nc, 7, n/a\n")
+    result = prejoin("export", "t", "--from", "t.csv", "--format", "jsonl")
+    assert [list(row.values()) for row in result.lines()] == [["1e3", "1", 1234.5], ["b", "2", 0.05], ["c", "n/a", 7]]
+    assert 'column price is read as text, because it holds "n/a"' in result.stderr
+
+
 def test_which_table_a_file_gives(prejoin):
     prejoin.write("posts.jsonl", lines(ITEMS))
     assert read(prejoin, "posts.jsonl", "./posts.jsonl", table="posts") == ITEMS

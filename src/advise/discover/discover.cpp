@@ -119,6 +119,7 @@ class Discoverer {
     const auto refusal = [&]() -> std::string {
       try {
         std::vector<AcceptedRule> repairing;
+        repairing.reserve(found_.rules.size());
         for (const ProposedRule& rule : found_.rules) repairing.push_back({rule.name, true});
         static_cast<void>(parse_rules(rules_yaml(found_, repairing), "the proposal"));
         return "";

@@ -149,6 +149,14 @@ void set_patterns(EntityData& data, const TextPairs& match) {
   }
 }
 
+bool would_take(const Entity& entity, const Row& row) {
+  try {
+    return Member().fits(entity, row.item);
+  } catch (const Error&) {
+    return true;  // It fits, and has an attribute that clashes with a capture.
+  }
+}
+
 // A capture takes any text, so POST#${id} also fits POST#1#LIKE#2. Finds a condition that shuts out the other kind.
 std::string exclusion(const EntityData& data, const EntityData& other, const KeyShapes& found) {
   std::vector<std::string> conditions;
@@ -169,8 +177,7 @@ std::string exclusion(const EntityData& data, const EntityData& other, const Key
     if (separator != 0) conditions.push_back(fmt::format("NOT contains({}, '{}')", last, separator));
   }
   Entity trial = data.entity;
-  Member member;
-  const auto fits = [&](const Row& row) { return member.fits(trial, row.item); };
+  const auto fits = [&](const Row& row) { return would_take(trial, row); };
   for (const std::string& condition : conditions) {
     trial.where = parse_condition(condition);
     const auto ours = std::span(data.rows).first(std::min<std::size_t>(data.rows.size(), 200));
@@ -180,13 +187,8 @@ std::string exclusion(const EntityData& data, const EntityData& other, const Key
 }
 
 void keep_apart(EntityData& data, std::span<EntityData* const> others, const KeyShapes& found) {
-  Member member;
   for (const EntityData* other : others) {
-    try {
-      if (other == &data || !member.fits(data.entity, other->rows.front().item)) continue;
-    } catch (const Error&) {
-      // It fits, and has an attribute named like a capture: all the more reason to shut it out.
-    }
+    if (other == &data || !would_take(data.entity, other->rows.front())) continue;
     const std::string condition = exclusion(data, *other, found);
     if (condition.empty()) continue;
     data.proposal.where += (data.proposal.where.empty() ? "" : " AND ") + condition;

@@ -50,7 +50,7 @@ const std::vector<std::string_view>& CsvCells::split(std::string_view row) {
     }
     cells_.push_back(cell.starts_with('\'') && looks_like_formula(cell) ? cell.substr(1) : cell);
     if (row.empty()) return cells_;
-    row.remove_prefix(1);
+    row.remove_prefix(spaced_ && row.substr(1).starts_with(' ') ? 2 : 1);
   }
 }
 

@@ -14,7 +14,7 @@ namespace prejoin::files {
 // Splits rows into cells, without their quotes or the apostrophe that guards a formula.
 class CsvCells {
  public:
-  explicit CsvCells(char separator) : separator_(separator) {}
+  explicit CsvCells(char separator, bool spaced = false) : separator_(separator), spaced_(spaced) {}
   // Valid until the next call. Throws Error for text after a closing quote.
   const std::vector<std::string_view>& split(std::string_view row);
 
@@ -22,6 +22,7 @@ class CsvCells {
   std::string_view quoted_cell(std::string_view& row);
 
   char separator_;
+  bool spaced_;
   std::string unquoted_;
   std::vector<std::string_view> cells_;
 };

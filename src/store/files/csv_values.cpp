@@ -124,7 +124,7 @@ Value value_in_cell(std::string_view cell, Type type) {
 class CsvDecoder : public RecordDecoder {
  public:
   CsvDecoder(const Part& part, const TableSchema& table, const Projection& projection)
-      : columns_(part.columns), cells_(part.separator), values_(columns_.size()) {
+      : columns_(part.columns), cells_(part.separator, part.spaced), values_(columns_.size()) {
     std::vector<KeyAttribute> keys = table.key.attributes();
     for (const IndexSchema& index : table.indexes) keys.append_range(index.key.attributes());
     for (CsvColumn& column : columns_) {
@@ -162,6 +162,12 @@ class CsvDecoder : public RecordDecoder {
 }  // namespace
 
 bool is_plain_number(std::string_view cell) {
+  // As spreadsheets write large and small numbers. Without the sign, 1e3 could be an id in hexadecimal.
+  if (const std::size_t e = cell.find_first_of("eE"); e != std::string_view::npos) {
+    const std::string_view exponent = cell.substr(e + 1);
+    const bool has_sign = exponent.starts_with('+') || exponent.starts_with('-');
+    return has_sign && is_plain_number(cell.substr(0, e)) && (cell.contains('.') || e <= 2) && decimal::is_valid(cell);
+  }
   const std::string_view magnitude = cell.substr(cell.starts_with('-') ? 1 : 0);
   const std::string_view whole = magnitude.substr(0, magnitude.find('.'));
   if (!is_digits(whole) || (whole.size() > 1 && whole.front() == '0')) return false;

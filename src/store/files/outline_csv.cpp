@@ -40,7 +40,8 @@ RowSample sample_rows(const TextStream& stream, char separator) {
     if (row.text.empty()) break;
     text.remove_prefix(row.text.size());
     if (row.text.ends_with('\r') && text.starts_with('\n')) text.remove_prefix(1);
-    if ((after_blank = is_blank_csv_row(row.text, separator))) continue;
+    after_blank = is_blank_csv_row(row.text, separator);
+    if (after_blank) continue;
     try {
       for (const std::string_view cell : splitter.split(row.text)) {
         ++row.cells;
@@ -129,15 +130,19 @@ std::vector<CsvColumn> header_columns(std::string_view header, char separator) {
 
 // What the cells of a column with no declared type look like.
 struct ColumnLooks {
-  bool text = false;           // anything but a number with a decimal comma
-  std::string comma_number{};  // such as 1,5
+  std::uint64_t numbers = 0;
+  std::uint64_t texts = 0;
+  std::uint64_t comma_numbers = 0;  // among the texts, such as 1,5 and 1.234,5
+  std::string first_text{};
 
   void add(std::string_view cell) {
-    if (text || cell.empty() || look_of(cell) != Type::string) return;
-    std::string with_point(without_outer_space(cell));
-    std::ranges::replace(with_point, ',', '.');
-    text = !is_plain_number(with_point);
-    if (comma_number.empty()) comma_number = cell;
+    if (cell.empty()) return;
+    const Type look = look_of(cell);
+    if (look == Type::number) ++numbers;
+    if (look != Type::string) return;
+    if (texts++ == 0) first_text = cell.substr(0, 40);
+    const bool numeric = cell.find_first_not_of("-0123456789,. ") == std::string_view::npos;
+    if (numeric && std::ranges::count(cell, ',') == 1 && !cell.contains(", ")) ++comma_numbers;
   }
 };
 
@@ -158,7 +163,7 @@ void check_row(const std::vector<std::string_view>& cells, const std::vector<Csv
 void infer_column_types(Storage& storage, Part& part, const Job& job) {
   std::vector<ColumnLooks> looks(part.columns.size());
   RecordSplitter rows(storage, part, job);
-  CsvCells splitter(part.separator);
+  CsvCells splitter(part.separator, part.spaced);
   std::uint64_t count = 0;
   for (Chunk chunk; rows.next(chunk); count += chunk.records.size()) {
     for (std::size_t row = 0; row < chunk.records.size(); ++row) {
@@ -175,11 +180,16 @@ void infer_column_types(Storage& storage, Part& part, const Job& job) {
   part.records = count;
   for (std::size_t at = 0; at < looks.size(); ++at) {
     CsvColumn& column = part.columns[at];
-    if (column.declared || (!looks[at].text && looks[at].comma_number.empty())) continue;
+    if (column.declared || looks[at].texts == 0) continue;
     column.type = Type::string;
-    if (looks[at].text || part.separator == ',') continue;
+    if (looks[at].comma_numbers < looks[at].texts || part.separator == ',') {
+      if (looks[at].numbers <= looks[at].texts) continue;
+      job.progress().note(fmt::format("{}: column {} is read as text, because it holds \"{}\" among its numbers.",
+                                      part.file.name, column.name, looks[at].first_text));
+      continue;
+    }
     throw bad_input(fmt::format("{}: column {} holds {}, which could be a number with a decimal comma, or text.",
-                                part.file.name, column.name, looks[at].comma_number),
+                                part.file.name, column.name, looks[at].first_text),
                     fmt::format("Write numbers with a point, or head the column \"{} (S)\" for text.", column.name));
   }
 }
@@ -200,6 +210,7 @@ FileTable outline_csv(Storage& storage, const DataFile& file, TextStream& stream
 
   Part part{.file = file, .layout = Part::Layout::csv, .starts = {stream.offset() + header.size()}};
   part.separator = sample.separator;
+  part.spaced = header.contains(std::string{part.separator, ' '}) && !header.contains('"');
   try {
     part.columns = header_columns(header, part.separator);
   } catch (const Error& error) {

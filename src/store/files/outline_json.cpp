@@ -100,7 +100,8 @@ Document pass_document(JsonCursor& json) {
     } else {
       kept_bytes += (document.others[name] = json.value()).size();
     }
-    if ((kept_bytes += name.size() + 4) > max_record_bytes) {
+    kept_bytes += name.size() + 4;
+    if (kept_bytes > max_record_bytes) {
       throw json.stream().error(fmt::format("This object is longer than {} MB, the limit.", max_record_bytes >> 20),
                                 "Put the items in an array, or on lines of their own.");
     }

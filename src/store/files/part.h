@@ -40,6 +40,7 @@ struct Part {
   std::vector<std::uint64_t> starts{};  // ascending offsets in the text
   Shape shape{};
   char separator = ',';
+  bool spaced = false;  // a space follows each separator
   std::vector<CsvColumn> columns{};
 
   std::optional<std::uint64_t> records{};  // how many there must be, where that is known
