@@ -130,16 +130,22 @@ def coalescing(export: Export, table: Replay) -> None:
         print(f"  {count:5,}: {requests['Query']} queries, {requests['BatchGetItem']} batch reads, {writes} writes")
 
 
-def latency(export: Export, table: Replay) -> None:
+def latencies(export: Export, table: Replay, *flags: str) -> str:
     times = []
-    with watching(export, table) as watch:
+    with watching(export, table, *flags) as watch:
         for number in range(12):
             watch.stream.pages.put(renames(table, "0", [f"name {number}"]))
             logged = datetime.fromisoformat(watch.await_events("repaired", COPIES)["time"])
             times.append((logged.timestamp() - watch.stream.served_at) * 1000)
     table.restore()
+    return f"first {times[0]:.0f} ms, then median {statistics.median(times[1:]):.0f} ms, worst {max(times[1:]):.0f} ms"
+
+
+def latency(export: Export, table: Replay) -> None:
+    """A brake starts with no credit, so the first fan-out of a process goes at its rate."""
     print(f"\nFrom reading a record to the last of {COPIES} copies, written and checked against the source again")
-    print(f"  first {times[0]:.0f} ms, median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
+    print("  default brakes:", latencies(export, table))
+    print("  no write brake:", latencies(export, table, "--max-wcu", "unlimited"))
 
 
 def memory(export: Export, table: Replay, author: str) -> None:
