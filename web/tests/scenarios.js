@@ -210,7 +210,7 @@ const scenarios = {
     await value.fill("It's newer");
     await see(box(page, 'Statement'), "It''s newer");
     await page.getByLabel('Language').selectOption({ label: 'Python' });
-    await see(page.getByLabel('Code'), /update_item[^]*s newer/);
+    await see(page.getByLabel('Code'), /s newer[^]*update_item/);
   },
 
   async costAndAdvice(page) {
