@@ -7,8 +7,6 @@
 
 namespace prejoin {
 
-[[nodiscard]] inline std::string place_text(const Destination& destination) { return destination.text(); }
-
 // {"pending":20, "blocked":1}, without the states that nothing is in.
 void write_states(JsonWriter& json, const std::map<State, std::uint64_t>& states);
 // "20 pending, 1 blocked"

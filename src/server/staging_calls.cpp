@@ -105,7 +105,7 @@ void summarize_plan(Call& call) {
   const Plan plan = opened_plan(call);
   write_plan_fields(call.result.begin_object(), plan, call.workspace.options());
   call.result.field("hash", plan.hash()).field("groups", plan.group_count());
-  call.result.field("place", place_text(plan.info().made_for)).key("running");
+  call.result.field("place", plan.info().made_for.text()).key("running");
   if (const auto run = call.session.running.get(); run && run->plan == plan.path()) {
     call.result.value(run->task);
   } else {
