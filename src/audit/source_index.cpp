@@ -49,7 +49,7 @@ class IndexEntry {
 
   // Removes the first from `entries`.
   static IndexEntry take(std::string_view& entries) {
-    const IndexEntry first(entries.data());
+    const IndexEntry first(&entries.front());
     entries.remove_prefix(first.bytes().size());
     return first;
   }

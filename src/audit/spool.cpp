@@ -25,7 +25,7 @@ void Spool::add(ItemView item, std::size_t worker) {
 }
 
 void Spool::close_chunk(Lane& lane) {
-  if ((memory_left_ -= std::ssize(lane.open)) >= 0) {
+  if (memory_left_.fetch_sub(std::ssize(lane.open)) >= std::ssize(lane.open)) {
     lane.kept.push_back(lane.open);
   } else {
     lane.spilled.push_back(lane.file.append(lane.open));

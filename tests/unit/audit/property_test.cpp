@@ -28,6 +28,7 @@ Item without_declared_paths(const Rules& rules, const Item& item) {
   for (const Rule& rule : rules.rules()) {
     if (!rule.repair || !Member().fits(*rule.holder, item)) continue;
     std::vector<Path> paths;
+    paths.reserve(rule.copies.size() + rule.holder->touch.size());
     for (const Copy& copy : rule.copies) paths.push_back(rule.each / copy.path);
     for (const Touch& touch : rule.holder->touch) paths.push_back(touch.path);
     for (const Path& path : paths) {

@@ -1,0 +1,45 @@
+// The decoder takes a shortcut through {"S":"..."} and {"N":"..."}, and compares names eight bytes at a time.
+#include <simdjson.h>
+
+#include "support/values.h"
+#include "value/item_decoder.h"
+
+namespace prejoin {
+namespace {
+
+Item decoded_under(std::string_view text, std::vector<std::string> names) {
+  const simdjson::padded_string padded(text);
+  simdjson::ondemand::parser parser;
+  simdjson::ondemand::document document = parser.iterate(padded);
+  return Item(ItemDecoder(projection_of(std::move(names))).typed_item(document.get_object()));
+}
+
+TEST(DecoderShortcut, ReadsEscapesAndSpaceAtEveryOffset) {
+  for (std::size_t length = 0; length < 140; ++length) {
+    const std::string run(length, 'x');
+    const std::string name = run + "\"\\";
+    const std::string text = "{ \"" + run + R"(\"\\" : { "S" : ")" + run + R"(\n\\"  } , "n":{"N":"\u0031.50" }})";
+    const Item expected = Value::map({{name, Value::string(run + "\n\\")}, {"n", Value::number("1.5")}});
+    EXPECT_EQ(parse_item_json(text), expected);
+    EXPECT_EQ(decoded_under(text, {name, "n"}), expected);
+  }
+}
+
+TEST(DecoderShortcut, TellsApartNamesThatStartAlike) {
+  const std::string text = R"({"authorNames":{"S":"c"},"authorNa":{"S":"a"},"é":{"S":"e"},"a\u0000":{"S":"z"},)"
+                           R"("authorName":{"S":"b"},"authorNamf":{"L":[]},"a":{"S":""}})";
+  EXPECT_EQ(plain_json(parse_item_json(text)),
+            R"({"a":"","a\u0000":"z","authorNa":"a","authorName":"b","authorNames":"c","authorNamf":[],"é":"e"})");
+  EXPECT_EQ(decoded_under(text, {"a", "authorName"}), plain("{'a':'','authorName':'b'}"));
+}
+
+TEST(DecoderShortcut, RefusesWhatOnlyLooksLikeIt) {
+  for (const char* text : {R"({"a":{"S":"x"} "b":{"S":"y"}})", R"({"a":{"S":"x"},})", R"({"a"{"S":"x"}})",
+                           R"({"a":{"S":"x"})", R"({"a":{"S":"x","N":"1"}})", R"({"a":{"N":"x"}})",
+                           R"({"a":{"SX":"x"}})", R"({"a":{"S":"\q"}})", R"({"a":{"S":"x"},"\u0061":{"S":"y"}})"}) {
+    EXPECT_NE(error_of([&] { return parse_item_json(text); }), "") << text;
+  }
+}
+
+}  // namespace
+}  // namespace prejoin
