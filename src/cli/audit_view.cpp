@@ -67,6 +67,7 @@ std::string rules_table(const AuditReport& report) {
   TextTable table(std::move(columns));
   for (const RuleReport& rule : report.rules) {
     std::vector<std::string> kinds;
+    kinds.reserve(rule.kinds.size());
     for (const auto& [kind, count] : rule.kinds)
       kinds.push_back(fmt::format("{} {}", with_commas(count), kind_name(kind)));
     const bool joins = rule.rule->source != nullptr;
@@ -198,6 +199,7 @@ std::vector<Option> FindingFlags::options() {
 
 AuditRequest FindingFlags::request() const {
   std::vector<std::string> kinds;
+  kinds.reserve(static_cast<std::size_t>(Kind::edit));
   for (int kind = 0; kind < static_cast<int>(Kind::edit); ++kind)
     kinds.emplace_back(kind_name(static_cast<Kind>(kind)));
   AuditRequest request{.rules = rules, .baseline = baseline};

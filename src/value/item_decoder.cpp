@@ -36,7 +36,7 @@ struct DecodeFault {
 }
 
 template <typename Type>
-Type unwrap(simdjson::simdjson_result<Type>&& result, std::string_view wanted = "JSON") {
+Type unwrap(simdjson::simdjson_result<Type> result, std::string_view wanted = "JSON") {
   if (result.error() != simdjson::SUCCESS) [[unlikely]] {
     refuse_json(result.error(), wanted);
   }
@@ -306,7 +306,7 @@ class ItemDecoder::Builder {
     std::size_t index = 0;
     for (auto next : array) {
       inside([&] { return Step{.kind = Step::Kind::index, .index = index}; },
-             [&] { element<Typed>(unwrap(std::move(next)), depth + 1); });
+             [&] { element<Typed>(unwrap(next), depth + 1); });
       ++index;
     }
   }
@@ -315,7 +315,7 @@ class ItemDecoder::Builder {
     const std::size_t start = out_.size();
     std::vector<Value> members;
     for (auto member : unwrap(json.get_array(), "an array of set members")) {
-      payload(member_type, unwrap(std::move(member)), 0);
+      payload(member_type, unwrap(member), 0);
       members.push_back(Value::from_bytes(out_.substr(start)));
       out_.resize(start);
     }
