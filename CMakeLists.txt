@@ -10,7 +10,7 @@ add_link_options(LINKER:--as-needed,--gc-sections)
 
 option(PREJOIN_UNITY "Compile each folder as one unit" ON)
 option(PREJOIN_MIMALLOC "Allocate with mimalloc" ON)
-set(PREJOIN_FRONT_FLAGS "" CACHE STRING "For the layers that only arrange and print, where compile time matters more")
+set(PREJOIN_FRONT_FLAGS "" CACHE STRING "For the tests and the layers that only arrange and print, where compile time matters more")
 
 include(cmake/libraries.cmake)
 
@@ -52,7 +52,7 @@ endif()
 
 add_executable(prejoin_tests EXCLUDE_FROM_ALL)
 add_folders(prejoin_tests tests/unit tests/support)
-target_compile_options(prejoin_tests PRIVATE -O0)
+target_compile_options(prejoin_tests PRIVATE ${PREJOIN_FRONT_FLAGS})
 target_include_directories(prejoin_tests PRIVATE tests)
 target_link_libraries(prejoin_tests PRIVATE prejoin_app GTest::gtest_main)
 

@@ -274,6 +274,7 @@ Route KeyFacts::route(const RouteOptions& options) {
   if (whole_key) {
     for (const Query& query : std::exchange(route.queries, {})) {
       std::vector<Field> fields;
+      fields.reserve(query.key_conditions.size());
       for (const Expr& test : query.key_conditions) fields.push_back({test.args[0].path.root(), test.args[1].literal});
       route.keys.push_back(Key::map(std::move(fields)));
     }

@@ -43,8 +43,9 @@ void Job::check_stop() const {
 
 void Job::sleep(Seconds duration) const {
   constexpr Seconds stop_latency = 0.05;
-  for (Seconds left = duration; left > 0 && !stop_requested(); left -= stop_latency) {
-    clock_->sleep(std::min(left, stop_latency));
+  while (duration > 0 && !stop_requested()) {
+    clock_->sleep(std::min(duration, stop_latency));
+    duration -= stop_latency;
   }
 }
 

@@ -21,7 +21,9 @@ const std::string& placeholder(std::vector<std::pair<std::string, Meaning>>& kno
 
 // A group of one adds nothing, and DynamoDB refuses doubled parentheses.
 const Expr& ungrouped(const Expr& expr) {
-  return (expr.op == Op::all || expr.op == Op::any) && expr.args.size() == 1 ? ungrouped(expr.args.front()) : expr;
+  const Expr* inner = &expr;
+  while ((inner->op == Op::all || inner->op == Op::any) && inner->args.size() == 1) inner = inner->args.data();
+  return *inner;
 }
 
 Error not_in_dynamodb(std::string_view what) {

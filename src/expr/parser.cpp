@@ -143,7 +143,9 @@ std::string Parser::quoted() {
   const char quote = peek();
   std::string text;
   for (std::size_t next = position_ + 1; next < text_.size(); ++next) {
-    if (text_[next] == quote && (++next == text_.size() || text_[next] != quote)) {
+    const bool at_quote = text_[next] == quote;
+    if (at_quote) ++next;
+    if (at_quote && (next == text_.size() || text_[next] != quote)) {
       position_ = next;
       return text;
     }

@@ -118,7 +118,7 @@ class Transaction {
       std::vector<Finding>& changes = intents_.emplace_back(i, std::vector<Finding>()).second;
       const Item edited = with_edits(repair.holder.item, repair, changes, repair.left);
       const std::vector<char> enabled = rules_of(run_->data.rules(), std::span(batch_).subspan(i, 1));
-      const DecideOptions options{.now = run_->job.clock().now(),
+      DecideOptions options{.now = run_->job.clock().now(),
                                   .enabled = enabled,
                                   .permit = [&](const Finding& finding) { return was_reviewed(batch_[i], finding); }};
       const ItemView view = edited;
