@@ -29,6 +29,7 @@ PreparedRun::PreparedRun(Workspace& workspace, Plan& plan, Direction direction, 
   refuse_local_plan_on_aws(plan, workspace.options(), options_);
   options_.settle = workspace.options().settle;
   store_ = &workspace.store();
+  options_.overlap_batches = store_->target().kind == Target::Kind::dynamodb;
   catalog_ = workspace.catalog_for(*plan.rules());
   preview_.destination = check_destination(plan, *catalog_, options_, job);
   plan.view(preview_.destination);

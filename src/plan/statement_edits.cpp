@@ -62,7 +62,8 @@ Expr comparing_captures_as_text(Expr condition, const Entity& entity) {
 
 // Removing or appending an element renumbers the list, so that is a change to the whole list.
 Path changed_path(const Action& action, ItemView before, ItemView after) {
-  const bool replaced = action.kind == Action::Kind::set && value_at(before, action.path) && value_at(after, action.path);
+  const bool replaced =
+      action.kind == Action::Kind::set && value_at(before, action.path) && value_at(after, action.path);
   return action.path.steps.back().kind == Step::Kind::index && !replaced ? action.path.parent() : action.path;
 }
 

@@ -102,6 +102,7 @@ class Applier {
                            [](const PlannedWrite& write) { return std::ranges::any_of(write.entries, is_aggregate); });
       if (batch.empty()) return;
       const std::vector<Repair> repairs = repair_batch(batch, true);
+      const std::scoped_lock lock(run_->mutex);
       for (std::size_t i = 0; i < batch.size(); ++i) {
         for (const Finding& finding : repairs[i].left) {
           if (finding.repairable && finding.rule != nullptr && finding.rule->aggregates)
@@ -121,6 +122,7 @@ class Applier {
   void write(PlanRun::Batch& batch) {
     const std::vector<Repair> repairs = repair_batch(batch, false);
     for (std::size_t i = 0; i < batch.size(); ++i) {
+      const std::scoped_lock lock(run_->mutex);
       run_->result.writes += repairs[i].writes;
       for (Entry& entry : batch[i].entries) conclude(entry, repairs[i]);
     }

@@ -13,6 +13,8 @@ struct ApplyOptions {
   bool atomic = false;
   bool retarget = false;       // the user means a destination other than the plan's own
   bool single_region = false;  // the user states that the application writes a global table in this region only
+  // Decide and journal one batch while another is on the network. Needs a store that is thread-safe.
+  bool overlap_batches = false;
 };
 
 // A holder that appeared after the plan was made, and is stale.

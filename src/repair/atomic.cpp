@@ -118,9 +118,9 @@ class Transaction {
       std::vector<Finding>& changes = intents_.emplace_back(i, std::vector<Finding>()).second;
       const Item edited = with_edits(repair.holder.item, repair, changes, repair.left);
       const std::vector<char> enabled = rules_of(run_->data.rules(), std::span(batch_).subspan(i, 1));
-      DecideOptions options{.now = run_->job.clock().now(),
-                                  .enabled = enabled,
-                                  .permit = [&](const Finding& finding) { return was_reviewed(batch_[i], finding); }};
+      DecideOptions options{.now = run_->job.clock().now(), .enabled = enabled, .permit = [&](const Finding& finding) {
+                              return was_reviewed(batch_[i], finding);
+                            }};
       const ItemView view = edited;
       Verdict verdict = std::move(
           sources.decide(run_->data.table(batch_[i].table), {&view, 1}, [&](std::size_t) { return options; }).front());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "value/json.h"
 
 namespace prejoin {
@@ -29,24 +30,41 @@ std::uint64_t PlanRun::for_each_batch(std::int64_t wave, Journal::Direction dire
                                       const std::function<void(Batch&)>& visit) {
   // Larger batches keep more requests in flight; smaller ones bring step 4 and the journal sooner after each write.
   constexpr std::size_t smallest = 16;
-  constexpr std::size_t largest = 8192;
+  constexpr std::size_t largest = 4096;
   const bool scans =
       direction == Journal::Direction::apply && std::ranges::any_of(plan.rules()->rules(), [&](const Rule& rule) {
         return rule.aggregates && plan.info().scans.contains(rule.source->table);
       });
   std::size_t size = 64;
   std::uint64_t visited = 0;
-  for (Journal::Cursor cursor{.wave = wave}; visited < most;) {
-    job.check_stop();
-    Batch batch =
-        journal.next(cursor, direction, std::min<std::uint64_t>(scans ? writes_between_scans : size, most - visited));
-    if (batch.empty()) break;
-    const Seconds start = job.clock().now();
-    visit(batch);
-    visited += batch.size();
-    const double a_second = static_cast<double>(size) / std::max(job.clock().now() - start, 0.001);
-    size = std::clamp(static_cast<std::size_t>(a_second), smallest, largest);
-  }
+  Journal::Cursor cursor{.wave = wave};
+  bool failed = false;
+  const auto take_batches = [&] {
+    std::unique_lock lock(mutex);
+    while (visited < most && !failed) {
+      job.check_stop();
+      const std::size_t wanted = std::min<std::uint64_t>(scans ? writes_between_scans : size, most - visited);
+      Batch batch = journal.next(cursor, direction, wanted);
+      if (batch.empty()) break;
+      visited += batch.size();
+      lock.unlock();
+      const Seconds start = job.clock().now();
+      visit(batch);
+      const double a_second = static_cast<double>(wanted) / std::max(job.clock().now() - start, 0.001);
+      batch = {};
+      lock.lock();
+      size = std::clamp(static_cast<std::size_t>(a_second), smallest, largest);
+    }
+  };
+  run_in_parallel(options.overlap_batches && !scans ? 2 : 1, [&](std::size_t, std::size_t) {
+    try {
+      take_batches();
+    } catch (...) {
+      const std::scoped_lock lock(mutex);
+      failed = true;
+      throw;
+    }
+  });
   return visited;
 }
 
@@ -64,6 +82,7 @@ void PlanRun::record_intents(Batch& batch, const std::vector<std::pair<std::size
       entries.push_back(&entry);
     }
   }
+  const std::scoped_lock lock(mutex);
   journal.record(entries);
 }
 
@@ -72,6 +91,7 @@ void PlanRun::record(const Batch& batch) {
   for (const PlannedWrite& write : batch) {
     for (const Entry& entry : write.entries) entries.push_back(&entry);
   }
+  const std::scoped_lock lock(mutex);
   journal.record(entries);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <functional>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -17,7 +18,7 @@ class PlanRun {
   PlanRun(Plan& plan, Store& store, Catalog& catalog, const ApplyOptions& options, const Job& job);
 
   // Visits the writes of a wave that are still to do, at most `most` of them, in batches that take about a second.
-  // Returns how many. Throws ErrorCode::stopped between batches.
+  // Two visits may overlap in time. Returns how many. Throws ErrorCode::stopped between batches.
   std::uint64_t for_each_batch(std::int64_t wave, Journal::Direction direction, std::uint64_t most,
                                const std::function<void(Batch&)>& visit);
   // For RepairOptions::before_send: records the entries about to be written, in this state.
@@ -35,6 +36,7 @@ class PlanRun {
   Journal journal;
   Dataset data;
   ApplyResult result;
+  std::mutex mutex;  // for `journal`, and for what overlapping batches add to
 };
 
 // The repair that makes a write's reviewed changes.

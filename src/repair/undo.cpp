@@ -62,6 +62,7 @@ void undo_batch(PlanRun& run, PlanRun::Batch& batch) {
 
   for (std::size_t i = 0; i < batch.size(); ++i) {
     const Repair& repair = repairs[i];
+    const std::scoped_lock lock(run.mutex);
     run.result.writes += repair.writes;
     if (!repair.finished) continue;
     for (Entry& entry : batch[i].entries) {

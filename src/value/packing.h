@@ -18,6 +18,14 @@ inline void append(std::string& out, std::string_view bytes) {
 
 // Removes the first string from `rest`. Damaged input gives a short string, never a read past the end.
 inline std::string_view take(std::string_view& rest) {
+  if (!rest.empty()) {
+    const auto only_byte = static_cast<unsigned char>(rest.front());
+    if (only_byte < 0x80 && only_byte < rest.size()) [[likely]] {
+      const std::string_view first(rest.data() + 1, only_byte);
+      rest.remove_prefix(only_byte + 1);
+      return first;
+    }
+  }
   std::size_t length = 0;
   for (unsigned shift = 0; !rest.empty() && shift < 64; shift += 7) {
     const auto byte = static_cast<unsigned char>(rest.front());

@@ -112,9 +112,13 @@ inline Children<ValueView> ValueView::elements() const {
 }
 inline ValueView ValueView::operator[](std::string_view name) const {
   for (std::string_view rest = is(Type::map) ? text() : ""; !rest.empty();) {
-    const bool wanted = packing::take(rest) == name;
+    const std::string_view field = packing::take(rest);
     const std::string_view value = packing::take(rest);
-    if (wanted) return ValueView(value);
+    // Names are short: a loop beats a call to memcmp.
+    if (field.size() != name.size()) continue;
+    std::size_t same = 0;
+    while (same < name.size() && field[same] == name[same]) ++same;
+    if (same == name.size()) return ValueView(value);
   }
   return {};
 }
