@@ -16,6 +16,7 @@ constexpr double default_share = 0.25;
 // What a new on-demand table sustains, for a server that reports no throughput.
 constexpr Throughput usual_throughput{.read = 12'000, .write = 4'000};
 constexpr Seconds longest_burst = 0.5;
+constexpr Seconds first_burst = 0.1;  // so that a small job is not paced from its first request
 constexpr Seconds halving_interval = 1;
 constexpr Seconds throttle_note_interval = 10;
 constexpr double regained_share_a_second = 0.02;
@@ -30,7 +31,7 @@ std::string units_a_second(double rate) {
 }  // namespace
 
 void Brake::refill(Seconds now) {
-  const Seconds elapsed = now - refilled_at_.value_or(now);
+  const Seconds elapsed = refilled_at_ ? now - *refilled_at_ : first_burst;
   refilled_at_ = now;
   if (std::isinf(rate_)) return;
   balance_ = std::min(balance_ + elapsed * rate_, longest_burst * rate_);
