@@ -69,6 +69,14 @@ def test_evidence_and_what_is_not_a_copy(prejoin):
     assert len(audit_of_discovery(prejoin, "--from", "data.json")) == 24
 
 
+def test_heavy_drift_does_not_turn_the_id_into_the_copy(prejoin):
+    items = blog()
+    for post in items[60::5] + items[61::5]:
+        post["authorName"] = "Old"
+    copies = copies_in(discover(prejoin, {"blog": items}))
+    assert copies == {("post", "authorName"): "name", ("user", "postCount"): "count()"}
+
+
 @pytest.mark.parametrize("where", ["files", "dynalite"])
 def test_a_sample_follows_references(prejoin, request, where):
     items = blog(users=1500, posts=3000)

@@ -175,6 +175,11 @@ class AggregateSearch {
     const bool named = aggregate.named_by(target.words) || (aggregate.op == Op::count && names_children > 0);
     if (!agreement.convincing(named, least_aggregate_agreement) || agreement.missing() > agreement.agree()) return;
     if (agreement.compared() < few_cases && aggregate.filter != nullptr) return;
+    if (!named && (aggregate.op == Op::min || aggregate.op == Op::max || aggregate.op == Op::latest)) {
+      // Among copies that have drifted, the least or the newest is often the right one; that makes it no source.
+      const bool orders_text = aggregate.op != Op::latest && target.type == Type::string && !names_a_time(target.words);
+      if (orders_text || (share_in(target.words, aggregate.value->words) == 1 && names_value < 1)) return;
+    }
 
     Candidate candidate{
         .holder = parents_, .target = &target, .reference = reference_, .reversed = reference_ != nullptr};

@@ -144,7 +144,7 @@ class CopySearch {
   [[nodiscard]] std::optional<Candidate> tried(const Column& target, const Formula& formula) const {
     const double fit = name_fit(target, formula);
     const bool named = fit > 0.49 || target.index_key;
-    const bool may_be_history = fit == 1 && reference_ != nullptr && reference_->affinity > 0.7;
+    const bool may_be_history = fit == 1 && reference_ != nullptr && (reference_->affinity > 0.7 || reference_->by_key);
     const double least = may_be_history ? least_agreement_of_snapshot : least_agreement;
     std::vector<bool> agrees;
     Agreement agreement = count(target, formula, [](const Subject&) { return true; }, &agrees);

@@ -57,13 +57,14 @@ KeySchema infer_key(const TableData& table) {
   std::ranges::stable_sort(guesses, std::greater(), &KeyGuess::merit);
   guesses.resize(std::min<std::size_t>(guesses.size(), 12));
 
-  // A pair ranks below its weaker half alone, unless both are named as keys.
+  // A pair ranks below its weaker half alone, unless both are named as keys, or the first is an id that repeats.
   std::vector<std::pair<double, KeySchema>> keys;
   for (std::size_t first = 0; first < guesses.size(); ++first) {
     keys.push_back({guesses[first].merit, {{guesses[first].attribute}}});
     for (std::size_t second = first + 1; second < guesses.size(); ++second) {
       const bool swap = names_sort(guesses[first].words);
-      const double merit = guesses[second].merit + (guesses[second].merit == 10 ? 1 : -0.25);
+      double merit = guesses[second].merit + (guesses[second].merit == 10 ? 1 : -0.25);
+      if (guesses[first].merit >= 6) merit = std::max(merit, std::min(merit + 1, guesses[first].merit - 0.1));
       keys.push_back({merit, {{guesses[swap ? second : first].attribute}, {guesses[swap ? first : second].attribute}}});
     }
   }
