@@ -9,14 +9,6 @@ namespace {
 constexpr std::size_t examples_kept = 3;
 constexpr std::uint64_t drift_group_overhead = 1'024;
 
-// lines[2].price becomes lines[*].price.
-Path path_in_any_element(const Finding& finding) {
-  Path path = finding.path;
-  const std::vector<Step>& each = finding.rule->each.steps;
-  std::copy_n(each.begin(), std::min(each.size(), path.steps.size()), path.steps.begin());
-  return path;
-}
-
 bool is_about_a_value(Kind kind) { return kind == Kind::stale || kind == Kind::missing || kind == Kind::extra; }
 
 }  // namespace

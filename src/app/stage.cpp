@@ -10,15 +10,16 @@
 #include "expr/statement.h"
 #include "plan/edit.h"
 #include "plan/plan_writer.h"
+#include "plan/statement_edits.h"
 #include "rules/load.h"
 
 namespace prejoin {
 namespace {
 
 // The tables that an edit and its fan-out must scan for lack of an index, once for each scan.
-std::vector<std::string> tables_scanned_by(const Statement& statement, const Dataset& data, const Job& job) {
+std::vector<std::string> tables_scanned_by(const Statement& statement, Dataset& data, const Job& job) {
   const Entity* entity = data.rules().find_entity(statement.target);
-  const std::string& table = entity == nullptr ? statement.target : entity->table;
+  const std::string& table = table_edited_by(statement, data, job).alias;
   std::vector<std::string> scanned;
   if (statement.kind != Statement::Kind::insert &&
       choose_route(data.catalog().keyed_table(table, job), statement.where, {.entity = entity}).kind ==
@@ -58,7 +59,7 @@ double staging_cost(Workspace& workspace, const StageOptions& options, const Job
     return audit_cost(workspace, {.rules = options.rules, .resume = options.resume, .partials = options.partials}, job);
   }
   const std::vector<Statement> statements = parse_statements(options.statements);
-  const Dataset data = dataset_for_edits(workspace, job);
+  Dataset data = dataset_for_edits(workspace, job);
   const Target target = data.reader().target();
   if (target.kind != Target::Kind::dynamodb) return 0;
   const Prices prices(workspace.options().prices);

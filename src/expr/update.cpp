@@ -29,6 +29,11 @@ Value changed_set(const Action& action, ValueView stored, ValueView operand) {
 Value new_value(const Action& action, ItemView item) {
   if (action.kind == Action::Kind::remove) return {};
   Value operand = evaluate(action.value, {.subject = item});
+  if (!operand && action.value.op == Op::path) {
+    throw bad_input(
+        fmt::format("Cannot update {}: the item has no attribute {}.", action.path.text(), action.value.path.text()),
+        "If that is meant as text, put it in 'single quotes'.");
+  }
   if (!operand) throw refused_action(action, "its new value reads an attribute that the item lacks");
   if (action.kind == Action::Kind::set) return operand;
   const ValueView stored = value_at(item, action.path);

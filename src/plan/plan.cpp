@@ -102,6 +102,7 @@ std::string Plan::selection(const ChangeFilter& filter) const {
   any_of(filter.rules, [&](const std::string& name) {
     return "c.rule = " + sql_text(name == "edit" && rules_->find_rule(name) == nullptr ? "" : rules_->rule(name).name);
   });
+  if (filter.edits_only) sql += " AND c.rule = ''";
   any_of(filter.attributes, attribute_test);
   any_of(filter.states, [](State state) { return fmt::format("{} = {}", state_column, static_cast<int>(state)); });
   return sql;
@@ -191,7 +192,9 @@ std::vector<ChangeGroup> Plan::groups(std::uint64_t offset, std::uint64_t limit)
   changes(firsts, [&](const Change& change) {
     ChangeGroup& group = groups[positions[change.group]];
     group.first = change;
-    group.noun = change.finding.rule == nullptr ? "item" : change.finding.rule->holder->name;
+    const Rule* rule = change.finding.rule;
+    group.noun = rule == nullptr ? "item" : rule->each.empty() ? rule->holder->name : "element";
+    if (group.changes > 1) group.first.finding.path = path_in_any_element(change.finding);
   });
   return groups;
 }

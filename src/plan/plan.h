@@ -49,8 +49,8 @@ struct Change {
 
 struct ChangeGroup {
   std::int64_t id = 0;
-  Change first;
-  std::string noun;  // the entity, or "item"
+  Change first;      // with wildcards in its path, where the others are in other elements
+  std::string noun;  // the entity, "element" or "item"
   std::uint64_t changes = 0;
   std::map<State, std::uint64_t> states{};
 };
@@ -63,6 +63,7 @@ struct ChangeFilter {
   std::vector<std::string> rules{};
   std::vector<std::string> attributes{};  // a path, or the start of one
   std::vector<State> states{};
+  bool edits_only = false;
   std::uint64_t offset = 0;
   std::optional<std::uint64_t> limit{};
 };

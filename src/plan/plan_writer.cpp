@@ -168,12 +168,7 @@ class PlanWriter::Draft {
     std::string reads;
     for (const Path& read : change.reads) packing::append(reads, read.text());
     const std::size_t start = unhashed_.size();
-    const std::string shape =
-        change.element.empty()
-            ? path
-            : (change.rule->each /
-               Path{{change.path.steps.begin() + std::ssize(change.element.steps), change.path.steps.end()}})
-                  .text();
+    const std::string shape = change.element.empty() ? path : path_in_any_element(change).text();
     for (const std::string_view part :
          std::initializer_list<std::string_view>{table, rule, kind_name(change.kind), shape, change.found.bytes(),
                                                  change.expected.bytes(), change.reason}) {

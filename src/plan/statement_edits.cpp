@@ -1,6 +1,7 @@
 #include "plan/statement_edits.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -8,6 +9,7 @@
 #include "base/text.h"
 #include "expr/statement.h"
 #include "rules/guard.h"
+#include "rules/new_member.h"
 #include "value/json.h"
 
 namespace prejoin {
@@ -89,8 +91,9 @@ class StatementRun {
       throw Error(
           ErrorCode::not_found,
           fmt::format("No {} in {} fits the {}.", target_.entity.name, target_.table->name, keyword(statement_->kind)),
-          "Check its WHERE. Types must agree: 12 is not '12'.");
+          where_hint());
     }
+    note_new_attributes(fitting.begin()->second);
     for (const auto& [key, item] : fitting) change(edits_->try_emplace(key, item, item).first->second);
   }
 
@@ -114,14 +117,28 @@ class StatementRun {
     return items;
   }
 
+  [[nodiscard]] std::string where_hint() const {
+    std::string hint = "Check the names and values in its WHERE, whose types must agree too.";
+    if (target_.entity.captures.empty()) return hint;
+    return fmt::format("{} Besides attributes, it can name {}.", hint, fmt::join(target_.entity.captures, ", "));
+  }
+
+  // Adding an attribute is fine, but it is also what a typing slip looks like.
+  void note_new_attributes(ItemView item) const {
+    std::vector<std::string> names;
+    for (const Field field : item.fields()) names.emplace_back(field.name);
+    for (const Action& action : statement_->actions) {
+      if (action.kind != Action::Kind::set || item[action.path.root()]) continue;
+      job_->progress().note(fmt::format("{} has no {} yet, so this adds it. Its nearest attribute is {}.",
+                                        key_text(target_.table->key.key_of(item)), action.path.root(),
+                                        nearest_name(action.path.root(), names)));
+    }
+  }
+
   void insert() {
-    const Item& item = statement_->item;
+    const Item item = new_member(statement_->item, target_.entity, *target_.table);
     check_storable(item);
     const Key key = target_.table->key.key_of(item);
-    if (!member_.fits(target_.entity, item)) {
-      throw bad_input(fmt::format("{} would not be a {}.", key_text(key), target_.entity.name),
-                      "Make it fit the entity's patterns.");
-    }
     std::vector<Expr> same_key;
     for (const Field field : key->fields()) same_key.push_back(Expr::holds(Path::attribute(field.name), field.value));
     const auto earlier = edits_->find(key);
@@ -193,6 +210,10 @@ class StatementRun {
 };
 
 }  // namespace
+
+const TableSchema& table_edited_by(const Statement& statement, Dataset& data, const Job& job) {
+  return *find_target(data, statement.target, job).table;
+}
 
 std::vector<Finding> ItemEdit::changes() const {
   std::vector<Path> written = paths;

@@ -30,7 +30,8 @@ struct Task {
   Repair* repair;
   std::size_t position;
   int rounds = 0;
-  Item edited{};  // what the rules decide on
+  int failures_unexplained = 0;  // the guard failed, yet the item was as we had read it
+  Item edited{};                 // what the rules decide on
   std::vector<Finding> changes{};
   Item after{};
   std::map<Path, Value> counted{};  // moved aggregates, as of the last round
@@ -144,6 +145,8 @@ class RepairRun {
     }
     if (options_->dry_run) {
       give_up(task, "");
+    } else if (task.failures_unexplained >= max_repair_rounds - 1) {
+      give_up(task, "the server refuses a condition that the item meets, as dynalite does for a whole list or map");
     } else if (++task.rounds > max_repair_rounds) {
       give_up(task, fmt::format("the item or its source kept changing, through {} tries", max_repair_rounds));
     } else if (!task.changes.empty()) {
@@ -223,6 +226,7 @@ class RepairRun {
         break;
       case WriteResult::Status::condition_failed:
         ++(result.maybe_landed && landed(task.changes, result.current) ? repair.writes : repair.conflicts);
+        task.failures_unexplained += result.current == repair.holder.item ? 1 : 0;
         repair.holder.item = std::move(result.current);
         repair.holder.consistent = true;
         break;

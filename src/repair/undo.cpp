@@ -49,6 +49,33 @@ Repair reversal_of(const PlannedWrite& write) {
   return repair;
 }
 
+// Where an edit stands, taking back a copy that is right would only make it stale.
+void keep_right_copies(PlanRun& run, PlanRun::Batch& batch) {
+  std::vector<Repair> checks;
+  checks.reserve(batch.size());
+  for (const PlannedWrite& write : batch) checks.push_back({.holder = {.key = write.key}});
+  const std::vector<char> enabled = rules_of(run.data.rules(), batch);
+  repair(run.data, run.store, run.data.table(batch.front().table), checks, {.enabled = enabled, .dry_run = true},
+         run.job);
+
+  PlanRun::Batch kept(1);
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    std::erase_if(batch[i].entries, [&](const Entry& entry) {
+      const Value now(value_at(checks[i].holder.item, entry.finding.path));
+      const bool ours = checks[i].holder.item && now != entry.finding.found && std::ranges::contains(entry.sent, now);
+      if (!ours || entry.finding.rule == nullptr || left_at(entry.finding, checks[i]) != nullptr) return false;
+      kept.front().entries.push_back({entry.id,
+                                      entry.finding,
+                                      State::applied,
+                                      {now},
+                                      "not undone: it is right, since an edit could not be undone"});
+      return true;
+    });
+  }
+  run.record(kept);
+  std::erase_if(batch, [](const PlannedWrite& write) { return write.entries.empty(); });
+}
+
 void undo_batch(PlanRun& run, PlanRun::Batch& batch) {
   std::vector<Repair> repairs;
   repairs.reserve(batch.size());
@@ -94,9 +121,17 @@ ApplyResult undo(Plan& plan, Store& store, Catalog& catalog, const ApplyOptions&
     std::uint64_t allowed = options.limit.value_or(UINT64_MAX);
     job.progress().begin("Undoing",
                          std::min(allowed, plan.count({.states = {states_to_undo.begin(), states_to_undo.end()}})));
+    bool an_edit_stands = false;
     for (const std::int64_t wave : run.journal.waves()) {
-      allowed -= run.for_each_batch(wave, Journal::Direction::undo, allowed,
-                                    [&](PlanRun::Batch& batch) { undo_batch(run, batch); });
+      allowed -= run.for_each_batch(wave, Journal::Direction::undo, allowed, [&](PlanRun::Batch& batch) {
+        if (an_edit_stands) keep_right_copies(run, batch);
+        if (!batch.empty()) undo_batch(run, batch);
+      });
+      if (wave > 0) continue;
+      plan.changes({.states = {states_to_undo.begin(), states_to_undo.end()}, .edits_only = true, .limit = 1},
+                   [&](const Change&) { an_edit_stands = true; });
+      // Counts go through indexes, which must first show the edits that were undone.
+      if (an_edit_stands) job.sleep(run.settle);
     }
     job.check_stop();
   });

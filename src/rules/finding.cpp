@@ -20,6 +20,14 @@ std::optional<Kind> kind_named(std::string_view name) {
   return found == kind_names.end() ? std::nullopt : std::optional(static_cast<Kind>(found - kind_names.begin()));
 }
 
+Path path_in_any_element(const Finding& finding) {
+  Path path = finding.path;
+  if (finding.rule == nullptr) return path;
+  const std::vector<Step>& each = finding.rule->each.steps;
+  std::copy_n(each.begin(), std::min(each.size(), path.steps.size()), path.steps.begin());
+  return path;
+}
+
 void write_finding_fields(JsonWriter& json, std::string_view table, ItemView key, const Finding& finding) {
   if (finding.rule != nullptr) json.field("rule", finding.rule->name);
   json.field("kind", kind_name(finding.kind)).field("table", table);

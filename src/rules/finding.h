@@ -38,6 +38,9 @@ struct Finding {
   bool repairable = false;  // `expected` may be written; if not, and there is something to write, `reason` says why
 };
 
+// lines[2].price becomes lines[*].price.
+[[nodiscard]] Path path_in_any_element(const Finding& finding);
+
 // The fields of a finding in JSON output, inside an object that the caller opens and closes.
 void write_finding_fields(JsonWriter& json, std::string_view table, ItemView key, const Finding& finding);
 

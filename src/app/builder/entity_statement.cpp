@@ -8,7 +8,7 @@
 #include "app/builder/key_tests.h"
 #include "base/error.h"
 #include "expr/print.h"
-#include "rules/member.h"
+#include "rules/new_member.h"
 
 namespace prejoin::builder {
 namespace {
@@ -46,16 +46,6 @@ Error untestable_capture(const Entity& entity, std::string_view capture, std::st
                   holder->pattern.text()),
       fmt::format("Use {} itself, or give each part up to this one with =. `prejoin sql` has no such limit.",
                   holder->path.text()));
-}
-
-Value stored_form(const TableSchema& table, const Path& path, const std::string& text) {
-  std::vector<KeyAttribute> keys = table.key.attributes();
-  for (const IndexSchema& index : table.indexes) std::ranges::copy(index.key.attributes(), std::back_inserter(keys));
-  const auto key = std::ranges::find(keys, path.root(), &KeyAttribute::name);
-  if (key == keys.end() || key->type == Type::absent) return Value::string(text);
-  if (Value value = from_text_form(text, key->type)) return value;
-  throw bad_input(fmt::format("The key {} is of type {}, which \"{}\" is not.", key->name, type_name(key->type), text),
-                  "Correct the value.");
 }
 
 // The pattern filled in from the left, as far as the bindings go.
@@ -139,31 +129,6 @@ Expr stored_condition(const Expr& where, const Entity& entity, const TableSchema
   return Expr::all_of(std::move(tests));
 }
 
-Item stored_item(const Item& given, const Entity& entity, const TableSchema& table) {
-  Item item = given;
-  Bindings bindings;
-  for (const std::string& capture : entity.captures) {
-    if (std::string text; append_text_form(text, given[capture])) bindings[capture].texts = {text};
-    item = with_value_at(item, Path::attribute(capture), {});
-  }
-  for (const Match& match : entity.match) {
-    const FilledPattern filled = fill_pattern(match.pattern, bindings);
-    const Value value = value_at(given, match.path) ? Value(value_at(given, match.path))
-                        : filled.whole              ? stored_form(table, match.path, filled.texts.front())
-                                                    : Value();
-    if (value) item = with_value_at(item, match.path, value);
-    if (!value || !item) {
-      throw bad_input(fmt::format("A {} needs {}, which is {}.", entity.name, match.path.text(), match.pattern.text()),
-                      "Give that attribute, or each part of it.");
-    }
-  }
-  if (!Member().fits(entity, item)) {
-    throw bad_input(fmt::format("That item would not be a {} ({}).", entity.name, entity.place),
-                    fmt::format("Correct it, or insert it into the table {}.", entity.table));
-  }
-  return item;
-}
-
 }  // namespace
 
 Statement table_statement(Statement statement, const Entity& entity, const TableSchema& table,
@@ -184,7 +149,7 @@ Statement table_statement(Statement statement, const Entity& entity, const Table
     }
   }
   if (statement.kind == Statement::Kind::insert) {
-    statement.item = stored_item(statement.item, entity, table);
+    statement.item = new_member(statement.item, entity, table);
   } else {
     statement.where = stored_condition(statement.where, entity, table, notes);
   }

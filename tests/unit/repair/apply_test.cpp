@@ -77,7 +77,7 @@ TEST(Apply, FollowsASourceThatMovesUnderItsWrite) {
   EXPECT_EQ(world.apply(plan).followed, 2U);
   EXPECT_EQ(world.audit(), Lines{});
   world.undo(plan);
-  EXPECT_EQ(world.item("P#1")["who"].text(), "A");
+  EXPECT_EQ(world.item("P#1")["who"].text(), "C");
   EXPECT_EQ(world.item("U#1")["name"].text(), "C");
 }
 
@@ -208,6 +208,27 @@ TEST(Undo, LeavesNewerValuesAndReassignedHoldersAlone) {
                                     "applied P#2 who: not undone: by has changed", "undone U#1 name"}));
 }
 
+TEST(Undo, KeepsTheCopiesOfAnEditThatStands) {
+  World world(copies("  n: {holder: user, source: post, join: {userId: by}, copy: {n: count()}}"), two_posts(), {"by"});
+  world.repair_all();
+  Plan plan = world.plan("INSERT INTO post (postId, SK, by) VALUES (3, '-', '1')");
+  world.apply(plan);
+  world.put("{'PK':'P#3','by':'1','who':'A','note':'mine'}");
+  EXPECT_EQ(world.undo(plan).writes, 0U);
+  EXPECT_EQ(states_of(plan).back(), "applied U#1 n: not undone: it is right, since an edit could not be undone");
+  EXPECT_EQ(world.audit(), Lines{});
+}
+
+TEST(PlanFile, AGroupOfElementsNamesNoOneOfThem) {
+  World world(
+      blog_entities +
+          std::string("  r: {holder: post, source: user, each: \"l[*]\", join: {id: userId}, copy: {who: name}}"),
+      {"{'PK':'U#1','name':'A'}", "{'PK':'P#1','l':[{'id':1},{'id':1}]}"});
+  const ChangeGroup group = world.plan().groups(0, 1).at(0);
+  EXPECT_EQ(group.first.finding.path.text(), "l[*].who");
+  EXPECT_EQ(group.noun, "element");
+}
+
 TEST(Edit, InsertsAndDeletesCarryTheirCopiesAndUndo) {
   World world(copies("  n: {holder: user, source: post, join: {userId: by}, copy: {n: count()}}"), two_posts(), {"by"});
   world.repair_all();
@@ -235,6 +256,8 @@ TEST(Edit, MistakesSayWhatToDo) {
   const std::pair<const char*, const char*> cases[] = {
       {"UPDATE usr SET name = 'B' WHERE userId = '1'", "Did you mean user?"},
       {"UPDATE user SET name = 'B' WHERE userId = '7'", "No user in t fits"},
+      {"UPDATE user SET name = 'B' WHERE userID = '1'", "it can name userId"},
+      {"UPDATE user SET name = Smith WHERE userId = '1'", "no attribute Smith"},
       {"UPDATE user SET PK = 'B' WHERE userId = '1'", "part of a key"},
       {"UPDATE post SET who = 'B' WHERE postId = '1'", "is a copy"},
       {"UPDATE post SET by = 2 WHERE postId = '1'", "must be S, not N"},

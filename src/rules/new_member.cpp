@@ -1,0 +1,46 @@
+#include "rules/new_member.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "rules/member.h"
+
+namespace prejoin {
+
+Value stored_form(const TableSchema& table, const Path& path, const std::string& text) {
+  std::vector<KeyAttribute> keys = table.key.attributes();
+  for (const IndexSchema& index : table.indexes) std::ranges::copy(index.key.attributes(), std::back_inserter(keys));
+  const auto key = std::ranges::find(keys, path.root(), &KeyAttribute::name);
+  if (key == keys.end() || key->type == Type::absent) return Value::string(text);
+  if (Value value = from_text_form(text, key->type)) return value;
+  throw bad_input(fmt::format("The key {} is of type {}, which \"{}\" is not.", key->name, type_name(key->type), text),
+                  "Correct the value.");
+}
+
+Item new_member(const Item& given, const Entity& entity, const TableSchema& table) {
+  Item item = given;
+  for (const auto& [path, pattern] : entity.match) {
+    if (value_at(given, path)) continue;
+    std::string text = pattern.prefix();
+    bool whole = true;
+    for (const Pattern::Capture& capture : pattern.captures()) {
+      whole = whole && append_text_form(text, given[capture.name]);
+      text += capture.until;
+      const Path part = Path::attribute(capture.name);
+      if (!std::ranges::contains(entity.reads, part)) item = with_value_at(item, part, {});
+    }
+    item = whole ? with_value_at(item, path, stored_form(table, path, text)) : Item();
+    if (!item) {
+      throw bad_input(fmt::format("Each {} needs {}, which is {}.", entity.name, path.text(), pattern.text()),
+                      "Give that attribute, or each part of it.");
+    }
+  }
+  if (!Member().fits(entity, item)) {
+    throw bad_input(fmt::format("That item would not be a member of {} ({}).", entity.name, entity.place),
+                    fmt::format("Correct it, or insert it into the table {}.", entity.table));
+  }
+  return item;
+}
+
+}  // namespace prejoin
