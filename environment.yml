@@ -22,6 +22,7 @@ dependencies:
   - isa-l=2.32
   - libboost-headers=1.91
   - libedit=3.1
+  - libiconv=1.18
   - libsqlite=3.54
   - libutf8proc=2.11
   - mimalloc=3.2

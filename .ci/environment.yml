@@ -1,8 +1,6 @@
-# Linters, and the compiler for the fuzz targets.
+# The linters.
 channels: [conda-forge, nodefaults]
 dependencies:
   - clang-22=22.1
   - clang-tools=22.1
-  - clangxx=22.1
-  - compiler-rt=22.1
   - ruff=0.16
