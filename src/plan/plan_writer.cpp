@@ -198,8 +198,9 @@ class PlanWriter::Draft {
   }
 
   std::string facts() {
+    // GROUP BY sorts, where DISTINCT would seek all over a tree that outgrows the cache.
     sqlite::Statement distinct =
-        database_.prepare("SELECT count(DISTINCT ref) FROM changes WHERE rule = ? AND state = 0");
+        database_.prepare("SELECT count(*) FROM (SELECT 1 FROM changes WHERE rule = ? AND state = 0 GROUP BY ref)");
     for (const Rule& rule : data_->rules().rules()) {
       StagedForRule& staged = staged_[rule.index];
       if (staged.changes > 0 && rule.source != nullptr && distinct.with(rule.name).next())

@@ -33,7 +33,7 @@ def describe_as(blog, change):
 def test_a_limit_is_printed_and_never_exceeded(blog):
     start = time.monotonic()
     assert "Writing at up to 10 units a second" in apply(blog, "--max-wcu", 10)
-    assert time.monotonic() - start >= 0.9  # a slow machine can only add to this
+    assert time.monotonic() - start >= 0.8  # two writes go on credit; a slow machine can only add to this
     assert len(blog.proxy.committed) == 10
 
 
