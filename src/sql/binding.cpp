@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "sql/json_order.h"
 #include "sql/table_function.h"
 #include "value/json.h"
 
@@ -280,10 +281,7 @@ void Binding::report(const Failure& failure, std::size_t prefix_length) const {
     return uses_.opened.contains(folded(mention.column)) && is_json(mention);
   });
   if (mixed != outline_->mentions.end() && (failure.type() == "Conversion" || failure.cause().contains("JSON"))) {
-    next_step = fmt::format(
-        "No one SQL type holds every value of `{0}`, so it is JSON. Write {0} ->> '$' for its text, or "
-        "TRY_CAST({0} AS DECIMAL(38, 9)) for its numbers.",
-        mixed->column);
+    next_step = cast_advice(mixed->column);
   }
   const Error error(failure.code(), restored(failure.cause()), next_step);
   if (!failure.position() || *failure.position() < prefix_length || failure.type() == "Parser") throw Error(error);

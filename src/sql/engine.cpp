@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "sql/binding.h"
+#include "sql/json_order.h"
 #include "sql/table_function.h"
 #include "value/json.h"
 
@@ -85,13 +86,18 @@ std::string without_doubles(std::string tree) {
   return tree;
 }
 
-Outline outline_query(const Database& database, const std::string& query, const std::vector<Token>& tokens,
-                      const Sources& sources) {
+// `call` is one of DuckDB's json_serialize functions, less its closing options.
+Value serialized(const Database& database, const std::string& call) {
   std::string json;
   database.main()
-      .ask("SELECT json_serialize_sql(" + quoted_text(query) + ", skip_null := true, skip_empty := true)")
+      .ask("SELECT " + call + ", skip_null := true, skip_empty := true)")
       .each_row([&](std::span<const Cell> row) { json = row[0].value_or(""); });
-  const Value tree = parse_plain_json(without_doubles(json), max_tree_depth);
+  return parse_plain_json(without_doubles(json), max_tree_depth);
+}
+
+Outline outline_query(const Database& database, const std::string& query, const std::vector<Token>& tokens,
+                      const Sources& sources) {
+  const Value tree = serialized(database, "json_serialize_sql(" + quoted_text(query));
   if (!tree["error"].is_true() && tree["statements"].count() == 1)
     return outline_of(tree["statements"].at(0), tokens, sources);
   if (tree["error_type"].text() == "parser") {
@@ -140,9 +146,35 @@ std::shared_ptr<const Result> result_of_sources(std::unique_ptr<Database> databa
   return result_of(std::move(database), "name TEXT, kind TEXT, key TEXT", rows);
 }
 
+// Absent where DuckDB gives none, as for a query of a CSV file or a PIVOT with no IN list.
+Value bound_plan(const Database& database, const std::string& sql) {
+  try {
+    Value plan = serialized(database, "json_serialize_plan(" + quoted_text(sql) + ", optimize := false");
+    return plan["error"].is_true() ? Value() : std::move(plan);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void check_json_order(const Database& database, const std::string& sql, const std::vector<std::string>& mixed,
+                      std::vector<std::string>& notes) {
+  if (mixed.empty()) return;
+  const std::vector<Token> tokens = tokenize(sql);
+  const Token& first_token = tokens.front();
+  if (is_any_of(first_token, {"DESCRIBE", "DESC", "SHOW"})) return;
+  // SUMMARIZE is how one finds a mixed column, so it must not fail on one.
+  const Value plan = first_token.is("SUMMARIZE") ? Value() : bound_plan(database, sql);
+  const std::optional<Error> error = plan ? json_order_error(plan, mixed) : json_order_error(tokens, mixed);
+  if (error) throw Error(*error);
+  if (plan) return;
+  notes.push_back(fmt::format("Any order, min or max of `{}` is that of its text. {}", fmt::join(mixed, "` or `"),
+                              cast_advice(mixed.front())));
+}
+
 // Runs the query into the table `result`, and gives the names of its columns where they are known.
 std::vector<std::string> compute_result(const Database& database, const Outline& outline, Binding& binding,
-                                        const Token& first_token, std::vector<std::string>& notes, const Job& job) {
+                                        const Relations& relations, const Token& first_token,
+                                        std::vector<std::string>& notes, const Job& job) {
   std::vector<std::string> names;
   std::string sql = binding.sql();
   while (outline.parsed && names.empty()) {
@@ -155,6 +187,7 @@ std::vector<std::string> compute_result(const Database& database, const Outline&
     }
   }
   notes = binding.notes();
+  check_json_order(database, sql, mixed_columns(relations), notes);
   for (std::size_t index = 0; !outline.parsed && index < outline.references.size(); ++index) {
     database.main().ask(
         fmt::format("CREATE VIEW {} AS FROM {}", quoted_name(outline.references[index].alias), relation_call(index)));
@@ -207,7 +240,8 @@ QueryOutcome run_query(std::string_view text, const Sources& sources, const Quer
   reads.read();
   outcome.reads = reads.steps();
   Binding binding(statement.query, tokens, outline, reads);
-  std::vector<std::string> names = compute_result(*database, outline, binding, tokens.front(), outcome.notes, job);
+  std::vector<std::string> names =
+      compute_result(*database, outline, binding, reads.relations(), tokens.front(), outcome.notes, job);
   if (statement.analyze) {
     database->main().ask("DROP TABLE result");
     outcome.result = result_of_reads(std::move(database), outcome.reads, true);

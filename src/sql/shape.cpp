@@ -110,7 +110,7 @@ void Shape::merge(const Shape& other) {
 ColumnType Shape::number_type() const {
   if (scale_ == 0 && whole_digits_ <= max_bigint_digits) return {.kind = ColumnType::Kind::integer};
   if (whole_digits_ + scale_ <= max_decimal_digits) return {.kind = ColumnType::Kind::decimal, .scale = scale_};
-  return {.kind = ColumnType::Kind::json};
+  return {.kind = ColumnType::Kind::json, .mixed = true};
 }
 
 ColumnType Shape::map_type(const std::string& name, const Uses& uses) const {
@@ -138,7 +138,7 @@ ColumnType Shape::map_type(const std::string& name, const Uses& uses) const {
   }
   std::ranges::sort(structure.children, {}, &ColumnType::name);
   if (structure.children.empty() || leaves_of(structure) > max_structure_leaves)
-    return {.kind = ColumnType::Kind::json};
+    return {.kind = ColumnType::Kind::json, .mixed = opened};
   return structure;
 }
 
@@ -150,6 +150,7 @@ ColumnType Shape::type(const std::string& name, const std::string& used_as, cons
   const bool takes_any_path = types_ == 0 && !is_list && uses.subscripts_nothing && uses.subscripted.contains(used_as);
   if (std::popcount(types_) > 1 || takes_any_path) {
     result.kind = ColumnType::Kind::json;
+    result.mixed = !takes_any_path;
   } else if (types_ == text_bit) {
     result.kind = ColumnType::Kind::text;
   } else if (types_ == blob_bit) {

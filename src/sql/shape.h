@@ -28,6 +28,7 @@ struct ColumnType {
   Kind kind = Kind::nothing;
   std::size_t scale = 0;
   std::vector<ColumnType> children{};  // a list's element; a map's value; a structure's fields, in name order
+  bool mixed = false;                  // JSON for want of one type, and not just so that it prints as stored
 };
 
 // What a query does with attributes and fields, by their folded names.
