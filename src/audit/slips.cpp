@@ -39,6 +39,32 @@ void look_again(const Dataset& data, const TableSchema& table, const std::functi
   }
 }
 
+// Whether they differ only in letter case and word separators, or by one letter added, changed or swapped as well. Two
+// letters make another word (paid, unpaid), and so does one digit (2026, 2027) or one letter of a short code.
+bool is_near_miss(std::string_view written, std::string_view stored) {
+  constexpr std::size_t shortest_word = 4;
+  if (std::max(written.size(), stored.size()) > longest_hint_bytes) return false;
+  const auto letters = [](std::string_view text) {
+    std::string folded = lower_case(text);
+    std::erase_if(folded, [](char each) { return each == '_' || each == '-' || each == ' '; });
+    return folded;
+  };
+  std::string a = letters(written);
+  std::string b = letters(stored);
+  if (a == b) return true;
+  if (std::max(a.size(), b.size()) < shortest_word) return false;
+  for (int end = 0; end < 2; ++end) {
+    while (!a.empty() && !b.empty() && a.back() == b.back()) {
+      a.pop_back();
+      b.pop_back();
+    }
+    std::ranges::reverse(a);
+    std::ranges::reverse(b);
+  }
+  if ((a + b).find_first_of("0123456789") != std::string::npos) return false;
+  return (a.size() <= 1 && b.size() <= 1) || (a.size() == 2 && b == std::string{a[1], a[0]});
+}
+
 class Candidates {
  public:
   void add(std::string text) {
@@ -62,6 +88,12 @@ class Candidates {
 
   [[nodiscard]] std::string nearest(std::string_view text) const {
     return nearest_name(text, std::vector<std::string>(texts_.begin(), texts_.end()));
+  }
+
+  // Empty if there is none, or if the text itself is here.
+  [[nodiscard]] std::string near_miss(const std::string& text) const {
+    const auto found = std::ranges::find_if(texts_, [&](const std::string& each) { return is_near_miss(text, each); });
+    return found == texts_.end() || texts_.contains(text) ? "" : *found;
   }
 
  private:
@@ -129,6 +161,28 @@ Error unmatched_entity(const Pairing& pairing, const AuditedTable& table, const 
       .at(entity.place);
 }
 
+// Whether the path stands where text would, as in `status = booked`.
+bool may_be_unquoted_text(const Census::Unseen& unseen) {
+  bool found = false;
+  const auto look = [&](const Expr& test) {
+    const bool compares =
+        (test.op >= Op::equal && test.op <= Op::in) || test.op == Op::begins_with || test.op == Op::contains;
+    for (std::size_t i = 1; compares && i < test.args.size(); ++i) {
+      const Expr& operand = test.args[i];
+      found = found || (operand.op == Op::path && operand.path.is_attribute() &&
+                        operand.path.root() == unseen.path.steps.back().name);
+    }
+  };
+  if (unseen.rule == nullptr) {
+    unseen.entity->where.walk(look);
+  } else {
+    unseen.rule->where.walk(look);
+    unseen.rule->source_where.walk(look);
+    for (const Copy& copy : unseen.rule->copies) copy.value.walk(look);
+  }
+  return found;
+}
+
 Error unseen_path(const Dataset& data, const Census::Unseen& unseen, std::uint64_t members, const Job& job) {
   Candidates names;
   for (const std::string& capture : unseen.entity->captures) names.add(capture);
@@ -139,12 +193,19 @@ Error unseen_path(const Dataset& data, const Census::Unseen& unseen, std::uint64
         if (member.fits_patterns(*unseen.entity, item)) names.add_paths(item, unseen.path);
       },
       job);
-  const std::string nearest = names.nearest(unseen.path.text());
+  const bool unquoted = may_be_unquoted_text(unseen);
+  const std::string nearest = unquoted ? names.near_miss(unseen.path.text()) : names.nearest(unseen.path.text());
+  const std::string next_step =
+      unquoted ? fmt::format(
+                     "If it is text, put it in single quotes: '{}'. If it is an attribute that may be on no "
+                     "item, list it under `optional`.",
+                     unseen.path.steps.back().name)
+               : "Correct the name or, if it may really be on no item, list it under `optional`.";
   const std::string reader = unseen.rule != nullptr ? "Rule " + unseen.rule->name : "Entity " + unseen.entity->name;
   return bad_input(
              fmt::format("{} reads {}, which no {} has ({} read).{}", reader, unseen.path.text(), unseen.entity->name,
                          with_commas(members), nearest.empty() ? "" : fmt::format(" The nearest name is {}.", nearest)),
-             "Correct the name or, if it may really be on no item, list it under `optional`.")
+             next_step)
       .at(unseen.rule != nullptr ? unseen.rule->place : unseen.entity->place);
 }
 
@@ -165,25 +226,28 @@ void refuse_unseen_names(const Pairing& pairing, const Census& census, const Job
   }
 }
 
-// Decides holders only until each rule has paired one, which as a rule is within the first few.
-void refuse_unpaired_rules(Pairing& pairing, const AuditedTable& table, const Job& job) {
-  std::vector<const Rule*> joins = table.holder_rules;
-  std::erase_if(joins, [&](const Rule* rule) { return pairing.sources(*rule).count == 0; });
-  if (joins.empty()) return;
-
+// Decides holders only until each of the rules has counted one, which as a rule is within the first few.
+std::vector<RuleTally> tally_until(Pairing& pairing, const AuditedTable& table, const std::vector<const Rule*>& rules,
+                                   std::uint64_t RuleTally::* count, const Job& job) {
   WorkerTallies tallies(pairing.scope().data->rules());
   pairing.members(table).replay(
       [&](Children<ItemView> items, std::size_t worker) {
         const std::span<RuleTally> own = tallies.of(worker);
         for (const ItemView item : items) {
           static_cast<void>(pairing.decide(table, item, worker, own));
-          if (std::ranges::all_of(joins, [&](const Rule* rule) { return own[rule->index].paired > 0; })) return false;
+          if (std::ranges::all_of(rules, [&](const Rule* rule) { return own[rule->index].*count > 0; })) return false;
         }
         return true;
       },
       job);
+  return tallies.total();
+}
 
-  const std::vector<RuleTally> total = tallies.total();
+void refuse_unpaired_rules(Pairing& pairing, const AuditedTable& table, const Job& job) {
+  std::vector<const Rule*> joins = table.holder_rules;
+  std::erase_if(joins, [&](const Rule* rule) { return pairing.sources(*rule).count == 0; });
+  if (joins.empty()) return;
+  const std::vector<RuleTally> total = tally_until(pairing, table, joins, &RuleTally::paired, job);
   for (const Rule* rule : joins) {
     const RuleTally& tally = total[rule->index];
     if (tally.references == 0 || tally.paired > 0) continue;
@@ -240,12 +304,121 @@ void refuse_erasing_filters(Pairing& pairing, const Census& census, const Audite
   if (const Rule* rule = eraser) throw filter_of_everything(pairing, *rule, census.members(*rule->source), job);
 }
 
+// Visits a stored path, which may have wildcards, in each item of the entity until `visit` returns false. Returns
+// whether it went through them all.
+bool visit_stored(const Pairing& pairing, const AuditedTable& table, const Entity& entity, const Path& path,
+                  const std::function<bool(ValueView)>& visit, const Job& job) {
+  bool going = true;
+  Member member;
+  const std::function<void(const Path&, ValueView)> take = [&](const Path&, ValueView value) {
+    going = going && visit(value);
+  };
+  pairing.members(table).replay_in_turn(
+      [&](Children<ItemView> items, std::size_t /*worker*/) {
+        for (const ItemView item : items) {
+          if (going && member.fits_patterns(entity, item)) for_each_at(item, path, take);
+        }
+        return going;
+      },
+      job);
+  return going;
+}
+
+void refuse_misspelt_value(const Pairing& pairing, const AuditedTable& table, const Rule& rule, const Expr& attribute,
+                           ValueView literal, const Job& job) {
+  const Path path = attribute.op == Op::path ? rule.each / attribute.path : attribute.path;
+  if (std::ranges::contains(rule.optional, attribute.path) || std::ranges::contains(rule.holder->optional, path))
+    return;
+  Value near;
+  const auto differs = [&](ValueView stored) {
+    if (!near && stored.is(Type::string) && is_near_miss(literal.text(), stored.text())) near = Value(stored);
+    return stored != literal;
+  };
+  if (!visit_stored(pairing, table, *rule.holder, path, differs, job) || !near) return;
+  throw bad_input(
+      fmt::format("Rule {} checks nothing, because no {} has the {} {}. The nearest value is {}.", rule.name,
+                  rule.holder->name, path.text(), expr_text(Expr::of(Value(literal))), expr_text(Expr::of(near))),
+      fmt::format("Correct its `where`. If the value is right, list {} under `optional`.", attribute.path.text()))
+      .at(rule.place);
+}
+
+// A `where` may well hold of nothing just now, so it is a slip only if it asks for nearly a value that is stored.
+void check_idle_rules(Pairing& pairing, const Census& census, const AuditedTable& table, const Job& job) {
+  std::vector<const Rule*> filters = table.holder_rules;
+  std::erase_if(filters, [&](const Rule* rule) { return rule->where.always() || census.members(*rule->holder) == 0; });
+  if (filters.empty()) return;
+  const std::vector<RuleTally> total = tally_until(pairing, table, filters, &RuleTally::holders, job);
+  for (const Rule* rule : filters) {
+    if (total[rule->index].holders > 0) continue;
+    rule->where.walk([&](const Expr& test) {
+      if (test.op != Op::equal && test.op != Op::in) return;
+      const bool mirrored = test.op == Op::equal && test.args.front().op == Op::literal;
+      const Expr& attribute = mirrored ? test.args.back() : test.args.front();
+      if (attribute.op != Op::path && attribute.op != Op::item_path) return;
+      for (const Expr& operand : test.args) {
+        if (operand.literal->is(Type::string))
+          refuse_misspelt_value(pairing, table, *rule, attribute, operand.literal, job);
+      }
+    });
+    job.progress().note(fmt::format("Rule {} checked nothing: its `where`, {}, holds of no {} ({} read).", rule->name,
+                                    expr_text(rule->where), rule->holder->name,
+                                    with_commas(census.members(*rule->holder))));
+  }
+}
+
+struct UnwrittenPath {
+  const Entity* entity;
+  Path path;
+  Candidates names{};
+};
+
+std::vector<UnwrittenPath> unwritten_paths(const Pairing& pairing, const AuditedTable& table, const Job& job) {
+  std::vector<UnwrittenPath> paths;
+  const auto add = [&](const Entity* entity, const Path& path) {
+    const auto same = [&](const UnwrittenPath& each) { return each.entity == entity && each.path == path; };
+    if (std::ranges::none_of(paths, same) && !std::ranges::contains(entity->optional, path))
+      paths.push_back({entity, path});
+  };
+  const Census census = pairing.census();
+  for (const Rule* rule : table.holder_rules) {
+    if (census.members(*rule->holder) == 0) continue;
+    for (const Path& path : rule->writes) add(rule->holder, path);
+    for (const Touch& touch : rule->holder->touch) add(rule->holder, touch.path);
+  }
+  std::erase_if(paths, [&](const UnwrittenPath& each) {
+    return !visit_stored(pairing, table, *each.entity, each.path, [](ValueView) { return false; }, job);
+  });
+  return paths;
+}
+
 }  // namespace
+
+void note_written_slips(const Pairing& pairing, const Job& job) {
+  for (const AuditedTable& table : pairing.scope().tables) {
+    std::vector<UnwrittenPath> paths = unwritten_paths(pairing, table, job);
+    if (paths.empty()) continue;
+    Member member;
+    const auto observe = [&](ItemView item) {
+      for (UnwrittenPath& each : paths) {
+        if (member.fits_patterns(*each.entity, item)) each.names.add_paths(item, each.path);
+      }
+    };
+    look_again(*pairing.scope().data, table.schema(), observe, job);
+    for (const UnwrittenPath& each : paths) {
+      const std::string nearest = each.names.near_miss(each.path.text());
+      if (nearest.empty()) continue;
+      job.progress().note(
+          fmt::format("No {} has {}; the nearest is {}. Unless it is a new attribute, correct the rules.",
+                      each.entity->name, each.path.text(), nearest));
+    }
+  }
+}
 
 void refuse_slips(Pairing& pairing, const Job& job) {
   const Census census = pairing.census();
   refuse_unseen_names(pairing, census, job);
   for (const AuditedTable& table : pairing.scope().tables) {
+    check_idle_rules(pairing, census, table, job);
     refuse_unpaired_rules(pairing, table, job);
     refuse_erasing_filters(pairing, census, table, job);
   }
