@@ -7,6 +7,7 @@
 #include <cctype>
 
 #include "access/join_route.h"
+#include "access/via_index.h"
 #include "base/text.h"
 #include "cost/units.h"
 #include "expr/emit/emit.h"
@@ -80,7 +81,7 @@ void flag_missing_index(const Dataset& data, const Rule& rule, Side side, const 
   const TableSchema& table = *data.table_of(entity).schema;
   Flag flag{.kind = Flag::Kind::no_index, .subject = rule.name};
   flag.text = fmt::format(
-      "No key or index leads from one {} to its {} items, so each change takes a Scan of {}: {}, "
+      "No key or index is sure to lead from one {} to its {} items, so each change takes a Scan of {}: {}, "
       "which the prices leave out.",
       side == Side::holder ? rule.source_name : rule.holder_name, entity.name, table.alias,
       amount_of(scan_units(measured, table), "read unit"));
@@ -95,7 +96,9 @@ void flag_missing_index(const Dataset& data, const Rule& rule, Side side, const 
     const auto type = value.path.is_attribute() ? types.find(value.path.root()) : types.end();
     if (type != types.end() && can_be_a_key(type->second)) key.push_back({type->first, type->second});
   }
-  if (side == Side::holder && !rule.each.empty()) {
+  if (std::string via = via_advice(data, rule, side); !via.empty()) {
+    flag.fix = std::move(via);
+  } else if (side == Side::holder && !rule.each.empty()) {
     flag.fix = fmt::format(
         "An index cannot see into {}. Keep one item for each element, or repair in batches with "
         "`prejoin plan`.",

@@ -6,15 +6,17 @@
 #include <algorithm>
 
 #include "access/join_route.h"
+#include "access/via_index.h"
 
 namespace prejoin {
 namespace {
 
-std::string scan_advice(const Rule& rule, Side side) {
+std::string scan_advice(const Dataset& data, const Rule& rule, Side side) {
   const bool holders = side == Side::holder;
   const std::string cost =
       fmt::format("{}: finding the {}s of one {} scans {}.", rule.name, holders ? "holder" : "source",
                   holders ? "source" : "holder", (holders ? rule.holder : rule.source)->table);
+  if (const std::string via = via_advice(data, rule, side); !via.empty()) return fmt::format("{} {}", cost, via);
   if (holders && !rule.each.empty()) {
     return fmt::format("{} No index can look inside {}.", cost, rule.each.text());
   }
@@ -48,10 +50,10 @@ CheckReport check_rules(Workspace& workspace, const Job& job) {
     if (rule.source == nullptr) continue;
     access.to_sources = join_route(data, rule, Side::source);
     access.to_holders = join_route(data, rule, Side::holder);
-    if (access.to_sources->kind == Route::Kind::scan) report.advice.push_back(scan_advice(rule, Side::source));
+    if (access.to_sources->kind == Route::Kind::scan) report.advice.push_back(scan_advice(data, rule, Side::source));
     // Nothing looks for the holders of a rule that never writes.
     if (access.to_holders->kind == Route::Kind::scan && rule.repair && !rule.writes.empty()) {
-      report.advice.push_back(scan_advice(rule, Side::holder));
+      report.advice.push_back(scan_advice(data, rule, Side::holder));
     }
   }
   return report;
