@@ -73,7 +73,7 @@ class Discoverer {
     }
     ProposedTable& proposal = found_.tables.emplace_back(alias);
     if (catalog_->deployed_name(alias) != alias) proposal.name = catalog_->deployed_name(alias);
-    if (!reader.live()) proposal.key = table.schema.key.names();
+    proposal.key = table.schema.key.names();
     proposal.key_inferred = table.key_inferred;
     add_entities(table, entities_, entity_names_);
     return bytes;

@@ -11,8 +11,8 @@ using TextPairs = std::vector<std::pair<std::string, std::string>>;
 
 struct ProposedTable {
   std::string alias;
-  std::string name{};              // the deployed name, if it differs
-  std::vector<std::string> key{};  // where the files give none
+  std::string name{};  // the deployed name, if it differs
+  std::vector<std::string> key{};
   bool key_inferred = false;
 };
 
