@@ -68,9 +68,11 @@ double audit_cost(Workspace& workspace, const AuditRequest& request, const Job& 
       // Each holder and each of its sources is read by itself; sources with no route take a consistent Scan a rule.
       const auto reads = static_cast<double>(*request.sample) * static_cast<double>(1 + table.holder_rules.size());
       units = reads * read_units(schema.size_bytes / std::max<std::uint64_t>(schema.item_count, 1), true);
-      for (const Rule* rule : table.source_rules) {
-        if (scans_for_sources(data, *rule)) units += read_units(schema.size_bytes, true);
-      }
+    }
+    // After a full scan, a lone source is confirmed by the key that it was seen with, but a recount scans again.
+    for (const Rule* rule : table.source_rules) {
+      if ((request.sample || rule->aggregates) && scans_for_sources(data, *rule))
+        units += read_units(schema.size_bytes, true);
     }
     dollars += prices.dollars_at_most(data.reader().target().region, schema.infrequent_access, units, 0);
   }

@@ -145,6 +145,18 @@ def test_a_costly_scan_asks_first(prejoin, live):
     prejoin("audit", "--yes", exit=2)
 
 
+def test_the_estimate_covers_the_scan_that_confirms_a_count(prejoin, live):
+    def a_terabyte_with_no_index(request, reply):
+        if request.operation == "DescribeTable":
+            table = {**reply.body["Table"], "TableSizeBytes": 10**12, "GlobalSecondaryIndexes": []}
+            return success({"Table": table})
+
+    # A plain scan of it is about $15, and a consistent one twice that.
+    live.after = a_terabyte_with_no_index
+    prejoin("audit", "--rule", "post-author", "--max-cost", 35, exit=2)
+    assert "--max-cost" in prejoin("audit", "--rule", "user-posts", "--max-cost", 35, exit=1).stderr
+
+
 def test_a_sample_reads_part_of_the_table_and_never_says_clean(prejoin, live):
     report = prejoin("audit", "--sample", 300, "--rule", "post-author", "--format", "json", exit=None).json()
     sample = report["rules"][0]["sample"]
