@@ -8,6 +8,7 @@
 #include <fstream>
 #include <memory>
 
+#include "base/byte_order_mark.h"
 #include "base/file.h"
 #include "value/json.h"
 
@@ -31,8 +32,8 @@ Baseline::Baseline(const std::string& path) {
   const auto buffer = std::make_unique_for_overwrite<char[]>(longest_baseline_line);
   std::uint64_t number = 1;
   for (; file.getline(buffer.get(), longest_baseline_line); ++number) {
-    std::string_view line(buffer.get(), file.gcount() - (file.eof() ? 0 : 1));
-    if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+    const std::string_view line =
+        without_byte_order_mark(std::string_view(buffer.get(), file.gcount() - (file.eof() ? 0 : 1)));
     try {
       if (line.contains('\0')) throw bad_baseline("The file is UTF-16, or is not text.");
       if (line.find_first_not_of(" \t\r") != std::string_view::npos) add(line);

@@ -5,6 +5,7 @@
 #include "app/plan_report.h"
 #include "app/plan_run.h"
 #include "base/text.h"
+#include "cli/blocked_view.h"
 #include "cli/finding_view.h"
 #include "cli/plan_view.h"
 #include "cli/terminal.h"
@@ -126,7 +127,15 @@ void print_run_result(const RunFlags& flags, const Plan& plan, const ApplyResult
   if (flags.applying()) print_noted_writes(plan, result);
   print_stragglers(result);
   const auto& states = result.totals.states;
-  const std::string_view verdict = result.stopped ? "Stopped." : result.complete() ? "Done." : "Not complete.";
+  if (!flags.applying() && result.complete() && result.writes == 0 && count_in(states, {{State::undone}}) == 0) {
+    print_line(fmt::format("Nothing to take back: none of {} has been applied here.", printable(flags.path)));
+    return;
+  }
+  const std::uint64_t blocked = flags.applying() ? count_in(states, {{State::blocked}}) : 0;
+  const bool only_blocked = blocked > 0 && result.left == blocked && result.straggler_count == 0;
+  std::string_view verdict = result.complete() ? "Done." : "Not complete.";
+  if (only_blocked) verdict = "Everything that can be written is written; the rest is blocked.";
+  if (result.stopped) verdict = "Stopped.";
   print_line(fmt::format("{} {}. Changes: {}.", styled(verdict, result.complete() ? Style::green : Style::yellow),
                          count_of(result.writes, "write"), states.empty() ? "none" : states_text(states)));
   if (result.followed > 0) {
@@ -138,8 +147,11 @@ void print_run_result(const RunFlags& flags, const Plan& plan, const ApplyResult
                                            : cut_short && !result.complete();
   if (more_to_do) print_next_step("Go on", flags.again(flags.applying() ? "apply" : "undo", workspace));
   if (!flags.applying()) return;
-  if (count_in(states, {{State::blocked}}) > 0)
+  if (blocked > 0) {
+    print_repair_false_hint(plan);
     print_next_step("Blocked", command_line({"show", flags.path, "--state", "blocked"}));
+    print_next_step("Drop", command_line({"reject", flags.path, "--id", "N"}));
+  }
   if (count_in(states, {{State::skipped}}) > 0 || result.straggler_count > 0) {
     std::vector<std::string> replan{"plan", "-o", "next.plan"};
     if (!workspace.rules.empty()) replan.insert(replan.end(), {"--rules", workspace.rules});

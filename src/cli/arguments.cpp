@@ -52,6 +52,10 @@ void store_value(const Option& option, const std::string& text) {
   const std::string flag = names_of(option).back();
   // An unset shell variable in `--local "$FILE"` must not send the command to AWS.
   if (text.empty()) throw bad_input(fmt::format("{} is empty.", flag), "Give it a value, or leave it out.");
+  if (flag == "--rule" && (text.ends_with(".yaml") || text.ends_with(".yml"))) {
+    throw bad_input(fmt::format("--rule takes the name of one rule, and {} looks like a file.", text),
+                    "The flag for the rules file is --rules.");
+  }
   if (!option.choices.empty() && !std::ranges::contains(option.choices, text)) {
     throw bad_input(fmt::format("{} cannot be '{}'.", flag, text),
                     fmt::format("Give one of: {}.", fmt::join(option.choices, ", ")));
@@ -83,14 +87,23 @@ void declare_option(CLI::App& parser, const Option& option) {
 Error unexpected_word(const Command& command, const std::vector<Option>& options, const std::string& word) {
   const std::string see_help = fmt::format("`prejoin {} --help`", command.name);
   if (!word.starts_with('-') || word == "-") {
+    const bool follows_rules = command.name == "audit" || command.name == "check" || command.name == "watch";
     return bad_input(fmt::format("`{}` did not expect '{}'.", command.name, word),
-                     fmt::format("Put quotes around an argument that has spaces, or see {}.", see_help));
+                     follows_rules
+                         ? fmt::format("Its tables come from the rules: prejoin.yaml, or the file after --rules. "
+                                       "`prejoin discover TABLE` drafts them. See {}.",
+                                       see_help)
+                         : fmt::format("Put quotes around an argument that has spaces, or see {}.", see_help));
   }
   Words flags{"--help"};
   for (const Option& option : options) {
     if (!is_positional(option)) flags.push_back(names_of(option).back());
   }
   const std::string flag = word.substr(0, word.find('='));
+  if ((command.name == "apply" || command.name == "undo") && (flag.starts_with("--dry") || flag == "--preview")) {
+    return bad_input(fmt::format("`{}` has no flag {}.", command.name, flag),
+                     "`prejoin show PLAN` lists the changes and writes nothing. To rehearse, use a copy with --local.");
+  }
   return bad_input(fmt::format("`{}` has no flag {}.", command.name, flag),
                    fmt::format("The nearest is {}; {} lists them all.", nearest_name(flag, flags), see_help));
 }

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/byte_order_mark.h"
 #include "base/file.h"
 #include "cli/sql_runner.h"
 
@@ -27,10 +28,8 @@ Exit run_sql_command(const SqlFlags& flags, Invocation& invocation) {
   } else if (isatty(STDIN_FILENO) == 1) {
     run_sql_shell(runner);
   } else {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     const std::string script = read_file("/dev/stdin", max_sql_script_bytes);
-    runner.run(std::string_view(script).substr(script.starts_with(byte_order_mark) ? byte_order_mark.size() : 0),
-               invocation.job);
+    runner.run(without_byte_order_mark(script), invocation.job);
   }
   return Exit::done;
 }

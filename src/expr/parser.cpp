@@ -53,6 +53,20 @@ constexpr std::array<std::pair<std::string_view, Op>, 7> comparators{{{"<>", Op:
 
 bool is_decimal_digit(char character) { return character >= '0' && character <= '9'; }
 
+// For a fault between `before` and `rest`, which starts with `word` if it starts with one.
+std::string_view syntax_hint(std::string_view before, std::string_view word, std::string_view rest) {
+  if (equal_ignoring_case(word, "LIKE") || equal_ignoring_case(word, "ILIKE")) {
+    return "DynamoDB has no LIKE. Write begins_with(path, 'prefix') or contains(path, 'part').";
+  }
+  const bool brace_in_word = rest.starts_with('{') && !before.empty() && is_name_character(before.back());
+  const bool name_in_braces =
+      rest.starts_with('}') && before.contains('{') && !before.contains("${") && !before.contains(':');
+  if (brace_in_word || name_in_braces || rest.starts_with('$')) {
+    return "A template in the rules puts each value in ${...}, as in DOC#${id}. Plain text goes in 'single quotes'.";
+  }
+  return "Text goes in 'single quotes', and a name with odd characters in `backticks`.";
+}
+
 template <typename Parse>
 auto parse_whole(std::string_view text, Parse parse) {
   Parser parser(text);
@@ -135,7 +149,7 @@ Error Parser::expected(std::string_view what) {
   const std::size_t column = position_ - (before.rfind('\n') + 1) + 1;
   return bad_input(fmt::format("Expected {}, but found {} at {}column {}.", what, found,
                                line > 1 ? fmt::format("line {}, ", line) : "", column),
-                   "Text goes in 'single quotes', and a name with odd characters in `backticks`.");
+                   std::string(syntax_hint(before, word, text_.substr(position_))));
 }
 
 // A doubled quote stands for itself.
