@@ -1,4 +1,4 @@
-// What a careful engineer would write with the AWS SDK for JavaScript v3: the low-level client with no marshalling,
+// The same jobs, written with care on the AWS SDK for JavaScript v3: the low-level client with no marshalling,
 // kept-alive sockets, only the attributes needed, and consistent reads before calling a copy stale.
 //   node sdk.cjs audit            prints one stale post's key a line
 //   node sdk.cjs rename ID NAME   renames a user and every copy

@@ -173,7 +173,7 @@ Document::Document(std::string text, std::string file_name) : text_(std::move(te
     throw bad_input(fmt::format("{} is larger than {} MB.", file_name_, max_bytes >> 20),
                     "Check that it is the rules file.");
   }
-  if (text_.starts_with("\xEF\xBB\xBF")) text_.erase(0, 3);
+  text_ = std::string(without_byte_order_mark(text_));
   if (!is_utf8(text_) || text_.contains('\0')) {
     throw bad_input(fmt::format("{} is not UTF-8 text.", file_name_), "Save it with the UTF-8 encoding.");
   }
