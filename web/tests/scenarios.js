@@ -21,12 +21,12 @@ const scenarios = {
   async rename(page) {
     await editUser(page, 'name', 'Mara V.');
     await see(grid(page, 'Groups'), '3 posts');
-    await see(page, '4 writes');
+    await see(page, /^4 writes/);
     await cell(grid(page, 'Changes'), 'POST#b · META').click();
     await see(itemDiff(page), 'POST#b');
     await see(itemDiff(page), 'Mara Vance');
     await button(page, 'Reject authorName').click();
-    await see(page, '3 writes');
+    await see(page, /^3 writes/);
 
     const hash = await page.getByTitle(/^Plan hash/).innerText();
     await button(page, 'Apply…').click();
