@@ -11,6 +11,7 @@
 #include <sstream>
 #include <utility>
 
+#include "base/byte_order_mark.h"
 #include "base/text.h"
 
 namespace prejoin::yaml {
