@@ -2,48 +2,14 @@
 
 import contextlib
 
+from blog_model import blog_rules, post_item, post_key, user_item
 from proxy import Proxy
 
-RULES = """
-tables:
-  blog: {name: TABLE}
-entities:
-  user:
-    table: blog
-    match:
-      PK: USER#${userId}
-      SK: PROFILE
-  post:
-    table: blog
-    match:
-      PK: POST#${postId}
-      SK: META
-    touch:
-      version: increment
-rules:
-  post-author:
-    holder: post
-    source: user
-    join:
-      authorId: U#${userId}
-    copy:
-      authorName: name
-"""
 BRISK = ("--settle", "0s", "--max-rcu", "unlimited", "--max-wcu", "unlimited")
 
 
-def user_key(number):
-    return {"PK": {"S": f"USER#{number}"}, "SK": {"S": "PROFILE"}}
-
-
-def post_key(number):
-    return {"PK": {"S": f"POST#{number}"}, "SK": {"S": "META"}}
-
-
 def make_post(number, author, name):
-    return post_key(number) | {
-        "authorId": {"S": f"U#{author}"},
-        "authorName": {"S": name},
+    return post_item(number, author, name) | {
         "title": {"S": f"Post {number}"},
         "views": {"N": "9007199254740993"},
         "tags": {"SS": ["a"]},
@@ -56,11 +22,11 @@ class Blog:
     """Post n is by user n % users, who is called "Author n". A stale post says "Old name"."""
 
     def __init__(self, prejoin, server, proxy, users, posts, stale):
-        items = [user_key(n) | {"name": {"S": f"Author {n}"}} for n in range(users)]
+        items = [user_item(n, f"Author {n}") for n in range(users)]
         items += [make_post(n, n % users, "Old name" if n in stale else f"Author {n % users}") for n in range(posts)]
         self.prejoin, self.server, self.proxy = prejoin, server, proxy
         self.table = server.create_table(indexes={"byAuthor": ["authorId"]}, items=items)
-        prejoin.write("prejoin.yaml", RULES.replace("TABLE", self.table))
+        prejoin.write("prejoin.yaml", blog_rules(f"blog: {{name: {self.table}}}", touch=True))
         prejoin.use(proxy)
 
     def __call__(self, *args, **options):

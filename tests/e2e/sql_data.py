@@ -7,22 +7,12 @@ from collections import namedtuple
 from decimal import Context, Decimal
 from pathlib import Path
 
+from blog_model import blog_rules
+
 Table = namedtuple("Table", "key items indexes types", defaults=({}, {}))
 Case = namedtuple("Case", "name query reads rows")
 
-RULES = """
-tables:
-  odd: {key: [id]}
-entities:
-  user: {table: blog, match: {PK: "USER#${userId}", SK: PROFILE}}
-  post: {table: blog, match: {PK: "POST#${postId}", SK: META}}
-rules:
-  post-author:
-    holder: post
-    source: user
-    join: {authorId: "U#${userId}"}
-    copy: {authorName: name}
-"""
+RULES = blog_rules("odd: {key: [id]}")
 
 
 def user(number, name):

@@ -1,31 +1,17 @@
 """A small blog on a server, for the tests of `watch` and `lambda`."""
 
-RULES = """
-entities:
-  user:
-    table: blog
-    match: {PK: 'USER#${userId}', SK: PROFILE}
-  post:
-    table: blog
-    match: {PK: 'POST#${postId}', SK: META}
-    touch: {version: increment}
-rules:
-  post-author:
-    holder: post
-    source: user
-    join: {authorId: userId}
-    copy: {authorName: name}
-"""
+from blog_model import blog_rules, post_item, user_item
+
+RULES = blog_rules(touch=True)
 BOTH_IMAGES = {"StreamEnabled": True, "StreamViewType": "NEW_AND_OLD_IMAGES"}
 
 
 def user(name, user_id="1"):
-    return {"PK": {"S": f"USER#{user_id}"}, "SK": {"S": "PROFILE"}, "name": {"S": name}}
+    return user_item(user_id, name)
 
 
 def post(number, name, user_id="1"):
-    key = {"PK": {"S": f"POST#{number}"}, "SK": {"S": "META"}}
-    return {**key, "authorId": {"S": user_id}, "authorName": {"S": name}, "version": {"N": "1"}}
+    return post_item(number, user_id, name) | {"version": {"N": "1"}}
 
 
 def record(table, sequence, old, new, **fields):

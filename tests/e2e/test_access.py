@@ -5,12 +5,10 @@ import contextlib
 import datetime
 import email.utils
 import http.server
-import ipaddress
 import json
 import re
 import select
 import socket
-import ssl
 import sys
 import threading
 import time
@@ -21,11 +19,10 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from harness import free_port
 from live_blog import live_blog
 from proxy import HANG_UP, Proxy, refusal
+from tls import LOOPBACK, tls_identity
 
 NO_KEYS = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
 ROLE = "arn:aws:iam::123456789012:role/auditor"
@@ -287,40 +284,10 @@ def test_access_denied_names_the_missing_action(blog, operation):
 # TLS and proxies
 
 
-def tls_identity(folder, *names):
-    """A server's context, and the file of the private authority that signed it."""
-    now = datetime.datetime.now(datetime.UTC)
-    authority_key, server_key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
-
-    def certificate(subject, key, extension):
-        return (
-            x509.CertificateBuilder()
-            .subject_name(x509.Name.from_rfc4514_string(f"CN={subject}"))
-            .issuer_name(x509.Name.from_rfc4514_string("CN=Test authority"))
-            .public_key(key.public_key())
-            .serial_number(x509.random_serial_number())
-            .not_valid_before(now - datetime.timedelta(days=1))
-            .not_valid_after(now + datetime.timedelta(days=1))
-            .add_extension(extension, critical=False)
-            .sign(authority_key, hashes.SHA256())
-            .public_bytes(serialization.Encoding.PEM)
-        )
-
-    folder.mkdir()
-    (folder / "ca.pem").write_bytes(certificate("Test authority", authority_key, x509.BasicConstraints(True, None)))
-    private = server_key.private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    (folder / "server.pem").write_bytes(certificate("server", server_key, x509.SubjectAlternativeName(names)) + private)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "server.pem")
-    return context, folder / "ca.pem"
-
-
 @pytest.fixture
 def secure(blog, dynalite, tmp_path):
     """A TLS endpoint that the blog's commands use, with its authority in `ca_file`."""
-    context, ca_file = tls_identity(tmp_path / "tls", x509.IPAddress(ipaddress.ip_address("127.0.0.1")))
+    context, ca_file = tls_identity(tmp_path / "tls", LOOPBACK)
     with Proxy(dynalite, tls=context) as proxy:
         proxy.ca_file = ca_file
         blog.prejoin.use(proxy)

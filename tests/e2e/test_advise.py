@@ -4,15 +4,9 @@ import json
 import shlex
 
 import pytest
+from blog_model import USER_POSTS, blog_rules
 
-RULES = """
-entities:
-  user: {table: blog, match: {PK: "USER#${userId}", SK: PROFILE}}
-  post: {table: blog, match: {PK: "POST#${postId}", SK: META}}
-rules:
-  post-author: {holder: post, source: user, join: {authorId: userId}, copy: {authorName: name}}
-  user-posts: {holder: user, source: post, join: {userId: authorId}, copy: {postCount: count()}}
-"""
+RULES = blog_rules() + USER_POSTS
 WORKLOAD = """
 patterns:
   show a post: {statement: "SELECT * FROM post WHERE postId = '1'", rate: 300/s}
@@ -96,7 +90,7 @@ def blog(prejoin, dynalite):
     items = [{"PK": {"S": f"USER#{n}"}, "SK": {"S": "PROFILE"}, "name": {"S": "Ada"}} for n in range(4)]
     for n, author in enumerate([0] * 1100 + [1, 1, 1, 2]):
         likes = {"L": [{"S": "x" * 99}] * (2000 if n == 0 else 2)}
-        post = {"authorId": {"S": str(author)}, "authorName": {"S": "Ada"}, "status": {"S": "live"}, "likes": likes}
+        post = {"authorId": {"S": f"U#{author}"}, "authorName": {"S": "Ada"}, "status": {"S": "live"}, "likes": likes}
         items.append({"PK": {"S": f"POST#{n}"}, "SK": {"S": "META"}, **post})
     table = dynalite.create_table(indexes={"byStatus": ("status",)}, items=items)
     prejoin.use(dynalite)
@@ -130,9 +124,9 @@ def test_a_table_is_measured_and_patterns_give_the_rates(prejoin, blog):
 
 def test_a_list_that_is_short_today_is_embedded_only_if_it_is_bounded(prejoin):
     user = {"PK": "USER#1", "SK": "PROFILE", "name": "Ada", "postCount": 1}
-    post = {"PK": "POST#1", "SK": "META", "authorId": "1", "authorName": "Ada"}
+    post = {"PK": "POST#1", "SK": "META", "authorId": "U#1", "authorName": "Ada"}
     prejoin.write("blog.json", json.dumps([user, post]))
-    prejoin.write("prejoin.yaml", "tables: {blog: {key: [PK, SK]}}" + RULES)
+    prejoin.write("prejoin.yaml", blog_rules("blog: {key: [PK, SK]}") + USER_POSTS)
     flags = "--from blog=blog.json --rule user-posts --reads 100/s --changes 1/s"
     assert advise(prejoin, flags)["relationships"][0]["recommended"] == "duplicate"
     assert advise(prejoin, flags + " --growth 0")["relationships"][0]["recommended"] == "embed"
@@ -142,7 +136,7 @@ def test_the_printed_index_ends_the_scan(prejoin, moto):
     post = {"PK": {"S": "POST#1"}, "SK": {"S": "META"}, "authorId": {"N": "1"}, "authorName": {"S": "Ada"}}
     table = moto.create_table(items=[{"PK": {"S": "USER#1"}, "SK": {"S": "PROFILE"}, "name": {"S": "Ada"}}, post])
     prejoin.use(moto)
-    prejoin.write("prejoin.yaml", RULES)
+    prejoin.write("prejoin.yaml", RULES.replace('"U#${userId}"', "userId"))
     flags = f"--table blog={table} --rule post-author"
     (flag,) = advise(prejoin, flags)["flags"]
     words = shlex.split(flag["command"].replace("\\\n", ""))

@@ -9,36 +9,21 @@ import threading
 
 import boto3
 import pytest
+from blog_model import USER_POSTS, blog_rules, post_item, texts, user_item
 from harness import wait_until
 from proxy import WRITES, Proxy, refusal, success
 
-RULES = """
-tables:
-  blog: {key: [PK, SK], name: NAME}
-entities:
-  user: {table: blog, match: {PK: "USER#${userId}", SK: PROFILE}}
-  post: {table: blog, match: {PK: "POST#${postId}", SK: META}}
-rules:
-  post-author:
-    holder: post
-    source: user
-    join: {authorId: "U#${userId}"}
-    copy: {authorName: name}
-  user-posts:
-    holder: user
-    source: post
-    join: {"U#${userId}": authorId}
-    copy: {postCount: count()}
-"""
+
+def rules(table):
+    return blog_rules(f"blog: {{key: [PK, SK], name: {table}}}") + USER_POSTS
 
 
 def user(number, name, posts):
-    return {"PK": {"S": f"USER#{number}"}, "SK": {"S": "PROFILE"}, "name": {"S": name}, "postCount": {"N": str(posts)}}
+    return user_item(number, name) | {"postCount": {"N": str(posts)}}
 
 
 def post(number, author, name):
-    key = {"PK": {"S": f"POST#{number}"}, "SK": {"S": "META"}}
-    return {**key, "authorId": {"S": f"U#{author}"}, "authorName": {"S": name}, "body": {"S": "text " * 20}}
+    return post_item(number, author, name) | texts(body="text " * 20)
 
 
 def blog(posts):
@@ -56,7 +41,7 @@ def keys(result):
 
 
 def from_file(prejoin, items, name="blog.jsonl"):
-    prejoin.write("prejoin.yaml", RULES.replace("NAME", "blog"))
+    prejoin.write("prejoin.yaml", rules("blog"))
     prejoin.write(name, "".join(json.dumps(item) + "\n" for item in items))
     return "--from", f"blog={name}"
 
@@ -68,7 +53,7 @@ def blog_table(dynalite):
 
 @pytest.fixture
 def live(prejoin, dynalite, blog_table):
-    prejoin.write("prejoin.yaml", RULES.replace("NAME", blog_table))
+    prejoin.write("prejoin.yaml", rules(blog_table))
     prejoin.env["XDG_CACHE_HOME"] = prejoin.folder / "cache"
     with Proxy(dynalite) as proxy:
         prejoin.use(proxy)

@@ -3,14 +3,8 @@
 import json
 
 import pytest
+from blog_model import blog_rules, post_item, texts, user_item
 
-RULES = """
-entities:
-  user: {table: blog, match: {PK: "USER#${userId}", SK: PROFILE}}
-  post: {table: blog, match: {PK: "POST#${postId}", SK: META}}
-rules:
-  post-author: {holder: post, source: user, join: {authorId: userId}, copy: {authorName: name}}
-"""
 MONTH = 730 * 3600
 
 
@@ -20,12 +14,11 @@ def cost(prejoin, *args, **options):
 
 @pytest.mark.parametrize(("body_bytes", "copy_units"), [(500, 50), (2500, 150)])
 def test_a_rename_is_priced_by_the_size_of_its_copies(prejoin, dynalite, body_bytes, copy_units):
-    user = {"PK": {"S": "USER#12"}, "SK": {"S": "PROFILE"}, "name": {"S": "Mara Vance"}}
-    post = {"SK": {"S": "META"}, "authorId": {"S": "12"}, "authorName": user["name"], "body": {"S": "x" * body_bytes}}
-    posts = [{"PK": {"S": f"POST#{n}"}, **post} for n in range(50)]
+    user = user_item(12, "Mara Vance")
+    posts = [post_item(n, 12, "Mara Vance") | texts(body="x" * body_bytes) for n in range(50)]
     table = dynalite.create_table(indexes={"byAuthor": ("authorId",)}, items=[user, *posts])
     prejoin.use(dynalite)
-    prejoin.write("prejoin.yaml", RULES)
+    prejoin.write("prejoin.yaml", blog_rules())
     staged = prejoin(
         "plan", "-o", "p", "--table", f"blog={table}", "UPDATE user SET name = 'Mara V.' WHERE userId = '12'"
     )

@@ -3,16 +3,11 @@
 import re
 
 import pytest
+from blog_model import blog_rules
 
-RULES = """
-tables:
-  blog: {name: prod-blog}
-entities:
-  user: {table: blog, match: {PK: "USER#${userId}", SK: PROFILE}}
-  post: {table: blog, match: {PK: "POST#${postId}", SK: META}}
-  comment: {table: blog, match: {PK: "POST#${postId}", SK: "COMMENT#${commentId}"}}
-rules:
-  post-author: {holder: post, source: user, join: {authorId: "U#${userId}"}, copy: {authorName: name}}
+COMMENT = 'comment: {table: blog, match: {PK: "POST#${postId}", SK: "COMMENT#${commentId}"}}'
+RULES = blog_rules("blog: {name: prod-blog}", entities=COMMENT)
+RULES += """\
   post-comments: {holder: post, source: comment, join: {postId: postId}, copy: {commentCount: count()}}
   post-sort: {holder: post, copy: {sortTitle: lower(title)}}
 """

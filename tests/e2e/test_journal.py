@@ -5,7 +5,8 @@ import stat
 import threading
 
 import pytest
-from live_blog import live_blog, post_key, user_key
+from blog_model import post_key, user_key
+from live_blog import live_blog
 from proxy import success
 
 

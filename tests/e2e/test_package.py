@@ -1,6 +1,5 @@
 """The tarball, unpacked elsewhere, needs nothing of the checkout or the build environment."""
 
-import ipaddress
 import re
 import signal
 import subprocess
@@ -9,11 +8,10 @@ import urllib.request
 from pathlib import Path
 
 import pytest
-from cryptography import x509
 from harness import BUILD, ROOT, TOOLS
 from live_blog import BRISK, live_blog
 from proxy import Proxy
-from test_access import tls_identity
+from tls import LOOPBACK, tls_identity
 
 BARE_ENV = {"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_EC2_METADATA_DISABLED": "true"}
 BARE_ENV["AWS_ENDPOINT_URL"] = "http://127.0.0.1:9"
@@ -72,7 +70,7 @@ def test_it_serves_the_workbench(top, tmp_path):
 
 
 def test_it_audits_and_applies_over_tls(top, prejoin, dynalite, tmp_path):
-    context, authority = tls_identity(tmp_path / "tls", x509.IPAddress(ipaddress.ip_address("127.0.0.1")))
+    context, authority = tls_identity(tmp_path / "tls", LOOPBACK)
     with live_blog(prejoin, dynalite, stale=[1]) as blog, Proxy(dynalite, tls=context) as secure:
         env = {"AWS_ENDPOINT_URL": secure.url, "AWS_CA_BUNDLE": str(authority)}
         flags = ["--region", "us-east-1", *BRISK]

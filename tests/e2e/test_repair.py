@@ -1,8 +1,9 @@
 """Audit, plan and apply against an independent server: the right writes, no others, and none that lose a race."""
 
 import pytest
+from blog_model import post_key, user_key
 from harness import free_port
-from live_blog import live_blog, make_post, post_key, user_key
+from live_blog import live_blog, make_post
 
 
 def repaired(post, name):

@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
+from blog_model import USER_POSTS, post_item, texts
 from harness import wait_until
-from workbench import RENAME, RULES, WIDE_NUMBER, Blog, launch, post, texts
+from workbench import RENAME, WIDE_NUMBER, Blog, launch
 
 
 @pytest.fixture
@@ -200,20 +201,13 @@ def test_browsing_takes_the_route_that_it_shows(ui, source, route, keys):
 
 
 def test_a_look_never_scans_a_whole_live_table(ui, blog):
-    blog.server.put(blog.table, [post(f"n{number}", 7, "Ines Roy") for number in range(300)])
+    blog.server.put(blog.table, [post_item(f"n{number}", 7, "Ines Roy") for number in range(300)])
     listing = ui.call("items", table="blog", filter="attribute_exists(nothing)", limit=1)
     assert (listing["examined"], listing["more"], listing["rows"]) == (100, True, [])
 
 
 def test_counts_are_checked_on_a_live_table_only_when_asked(prejoin, blog):
-    count = """
-  user-posts:
-    holder: user
-    source: post
-    join: {"U#${userId}": authorId}
-    copy: {postCount: count()}
-"""
-    prejoin.write("prejoin.yaml", RULES % blog.table + count)
+    prejoin.write("prejoin.yaml", blog.rules + USER_POSTS)
     with launch(prejoin) as ui:
         quick, full = (ui.call("items", entity="user", limit=9, check_all=asked) for asked in (False, True))
     assert (quick["unchecked"], [row["findings"] for row in quick["rows"]]) == (["user-posts"], [[], []])
@@ -251,7 +245,7 @@ def test_adding_to_a_plan_never_brings_back_what_was_rejected(ui):
 def test_discovery_never_replaces_a_rules_file(ui, blog, tmp_path):
     ui.call("discover", tables=["blog"])
     assert ui.refusal("accept_rules", rules=[])["code"] == "refused"
-    assert (tmp_path / "prejoin.yaml").read_text() == RULES % blog.table
+    assert (tmp_path / "prejoin.yaml").read_text() == blog.rules
 
 
 def test_demo_opens_on_its_own_data(prejoin):

@@ -4,8 +4,9 @@ import shutil
 import subprocess
 
 import pytest
+from blog_model import post_item, texts
 from harness import ROOT, TOOLS
-from workbench import BIO, MARKUP, RENAME, WIDE_NUMBER, Blog, launch, post, texts
+from workbench import BIO, MARKUP, RENAME, WIDE_NUMBER, Blog, launch
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium on PATH")
 
@@ -43,13 +44,13 @@ def test_rename_review_reject_one_apply_and_undo(prejoin, blog, browse):
 
 def test_a_plan_from_the_command_line_shows_what_was_skipped(prejoin, blog, browse):
     prejoin("plan", "-o", "rename.plan", RENAME)
-    blog.server.put(blog.table, [post("a", 7, "Ines Roy")])
+    blog.server.put(blog.table, [post_item("a", 7, "Ines Roy")])
     browse("skipped")
-    assert blog.items()["POST#a"] == post("a", 7, "Ines Roy")
+    assert blog.items()["POST#a"] == post_item("a", 7, "Ines Roy")
 
 
 def test_a_costly_apply_asks_and_can_be_found_again_and_stopped(prejoin, blog, browse):
-    blog.server.put(blog.table, [post(f"n{number}", 12, "Mara Vance") for number in range(1000)])
+    blog.server.put(blog.table, [post_item(f"n{number}", 12, "Mara Vance") for number in range(1000)])
     prejoin("plan", "-o", "rename.plan", RENAME)
     browse("stopAfterReload", flags=("--allow-writes", "--max-wcu", "2", "--max-cost", "0"))
     names = [item.get("authorName") for item in blog.items().values()]

@@ -5,50 +5,28 @@ import http.client
 import json
 from urllib.parse import parse_qs, urlsplit
 
-RULES = """
-tables:
-  blog: {name: %s}
-entities:
-  user:
-    table: blog
-    match: {PK: "USER#${userId}", SK: PROFILE}
-  post:
-    table: blog
-    match: {PK: "POST#${postId}", SK: META}
-rules:
-  post-author:
-    holder: post
-    source: user
-    join: {authorId: "U#${userId}"}
-    copy: {authorName: name}
-"""
+from blog_model import blog_rules, post_item, texts, user_item
+
 RENAME = "UPDATE user SET name = 'Mara V.' WHERE userId = '12'"
 WIDE_NUMBER = "12345678901234567890123456789012345678"
 MARKUP = '<img src=x onerror="document.title=1"><b>hi</b>'
 BIO = "Writes about maps and rivers, and about the people who have drawn them over the last four hundred years or so."
 
 
-def texts(**attributes):
-    return {name: {"S": text} for name, text in attributes.items()}
-
-
-def post(name, author, author_name):
-    return texts(PK=f"POST#{name}", SK="META", authorId=f"U#{author}", authorName=author_name)
-
-
 class Blog:
     """Two users and five posts, of which POST#d is stale."""
 
     def __init__(self, prejoin, server):
-        mara = texts(PK="USER#12", SK="PROFILE", name="Mara Vance", motto=MARKUP, bio=BIO)
+        mara = user_item(12, "Mara Vance") | texts(motto=MARKUP, bio=BIO)
         mara |= {"balance": {"N": WIDE_NUMBER}, "tags": {"SS": ["a"]}, "avatar": {"B": b"\x00\xff"}}
-        items = [mara, texts(PK="USER#7", SK="PROFILE", name="Ines Roy")]
-        items += [post(name, 12, "Mara Vance") for name in "abc"] + [post("d", 7, "Old Name"), post("e", 7, "Ines Roy")]
+        items = [mara, user_item(7, "Ines Roy"), *(post_item(name, 12, "Mara Vance") for name in "abc")]
+        items += [post_item("d", 7, "Old Name"), post_item("e", 7, "Ines Roy")]
         self.server = server
         self.table = server.create_table(indexes={"byAuthor": ("authorId", "SK")}, items=items)
         self.original = self.items()
         prejoin.use(server)
-        prejoin.write("prejoin.yaml", RULES % self.table)
+        self.rules = blog_rules(f"blog: {{name: {self.table}}}")
+        prejoin.write("prejoin.yaml", self.rules)
 
     def items(self):
         return {item["PK"]["S"]: item for item in self.server.scan(self.table)}
