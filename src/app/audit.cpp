@@ -67,7 +67,7 @@ double audit_cost(Workspace& workspace, const AuditRequest& request, const Job& 
     if (request.sample) {
       // Each holder and each of its sources is read by itself; sources with no route take a consistent Scan a rule.
       const auto reads = static_cast<double>(*request.sample) * static_cast<double>(1 + table.holder_rules.size());
-      units = reads * read_units(schema.size_bytes / std::max<std::uint64_t>(schema.item_count, 1), true);
+      units = reads * read_units(schema.typical_item_bytes(), true);
     }
     // After a full scan, a lone source is confirmed by the key that it was seen with, but a recount scans again.
     for (const Rule* rule : table.source_rules) {

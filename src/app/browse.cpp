@@ -243,7 +243,7 @@ ReadEstimate estimate_browse(Workspace& workspace, const BrowseOptions& options,
   const Selection selection(workspace, options, job);
   const TableSchema& table = selection.table();
   ReadEstimate estimate{.route = selection.route()};
-  const std::uint64_t item_bytes = table.size_bytes / std::max<std::uint64_t>(table.item_count, 1);
+  const std::uint64_t item_bytes = table.typical_item_bytes();
   if (estimate.route.kind == Route::Kind::get) {
     estimate.read_units = static_cast<double>(estimate.route.keys.size()) * read_units(item_bytes, false);
   } else if (estimate.route.kind == Route::Kind::query) {

@@ -76,7 +76,7 @@ double discover_cost(Workspace& workspace, const DiscoverRequest& request, const
     const TableSchema& table = workspace.catalog().table(alias, job);
     double units = read_units(std::min(table.size_bytes, options.memory_bytes), false);
     if (options.sample && *options.sample < table.item_count) {
-      const double for_one = read_units(table.size_bytes / table.item_count, false);
+      const double for_one = read_units(table.typical_item_bytes(), false);
       units = for_one * static_cast<double>(std::max(*options.sample, default_live_sample)) * reads_for_each_sampled;
     }
     dollars += prices.dollars_at_most(target.region, table.infrequent_access, units, 0);

@@ -7,10 +7,6 @@
 namespace prejoin {
 namespace {
 
-std::uint64_t usual_item_bytes(const TableSchema& table) {
-  return table.item_count == 0 ? 1024 : table.size_bytes / table.item_count;
-}
-
 void add_scans(ApplyReads& reads, const TableSchema& table, std::uint64_t times) {
   reads.scans[table.alias] += times;
   reads.units += static_cast<double>(times) * read_units(table.size_bytes, true);
@@ -21,14 +17,14 @@ void add_sweep(ApplyReads& reads, const Dataset& data, const Rule& rule, const S
   if (join_route(data, rule, Side::holder).kind == Route::Kind::scan) {
     add_scans(reads, holders, 1);
   } else {
-    reads.units += read_units(staged.changes * usual_item_bytes(holders), false);
+    reads.units += read_units(staged.changes * holders.typical_item_bytes(), false);
   }
 }
 
 void add_source_reads(ApplyReads& reads, const Dataset& data, const Rule& rule, const StagedForRule& staged) {
   const TableSchema& table = *data.table_of(*rule.source).schema;
   const auto lookups = static_cast<double>(staged.references);
-  const double each = read_units(usual_item_bytes(table), true);
+  const double each = read_units(table.typical_item_bytes(), true);
   if (!rule.aggregates) {
     reads.units += 2 * lookups * each;
     return;
@@ -40,7 +36,7 @@ void add_source_reads(ApplyReads& reads, const Dataset& data, const Rule& rule, 
   }
   // An index only names the sources, which are then read one by one.
   const std::uint64_t sources = staged.sources * staged.references / staged.changes;
-  reads.units += 3 * (lookups + (route.index.empty() ? read_units(sources * usual_item_bytes(table), true)
+  reads.units += 3 * (lookups + (route.index.empty() ? read_units(sources * table.typical_item_bytes(), true)
                                                      : static_cast<double>(sources) * each));
 }
 

@@ -22,10 +22,6 @@ std::size_t most_lookup_keys(const TableSchema& table) {
   return table.size_bytes == 0 ? 1000 : std::clamp<std::size_t>(table.size_bytes / 4096, 100, 100'000);
 }
 
-std::size_t typical_bytes(const TableSchema& table) {
-  return table.item_count == 0 ? 1 : table.size_bytes / table.item_count;
-}
-
 // What the reference takes from each item.
 Projection attributes_needed(const Reference& reference) {
   if (!reference.selection.attributes || reference.selection.raw_item) return std::nullopt;
@@ -353,7 +349,7 @@ void Reads::read_by_key(std::size_t index, Route route, std::string detail) {
              .route = route.text(),
              .detail = fmt::format("{}", fmt::join(details, "; ")),
              .attributes = options.projection,
-             .estimated_units = static_cast<double>(keys) * read_units(typical_bytes(table), options.consistent)},
+             .estimated_units = static_cast<double>(keys) * read_units(table.typical_item_bytes(), options.consistent)},
             0)) {
     read_route(sources_->reader(), table, route, options, sink_for({index}, route), *job_);
   }
@@ -386,7 +382,7 @@ void Reads::scan(const std::vector<std::size_t>& group) {
                      .wanted_items = live ? selection.limit : std::nullopt};
   std::uint64_t bytes = table.size_bytes;
   if (selection.limit && selection.tests.empty() && first.source.entity == nullptr) {
-    bytes = std::min<std::uint64_t>(bytes, std::max<std::uint64_t>(*selection.limit, 1) * typical_bytes(table));
+    bytes = std::min<std::uint64_t>(bytes, std::max<std::uint64_t>(*selection.limit, 1) * table.typical_item_bytes());
   }
   const std::optional<double> units =
       bytes == 0 ? std::nullopt : std::optional(read_units(bytes, request.read.consistent));

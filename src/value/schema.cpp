@@ -81,6 +81,10 @@ Key KeySchema::key_of(ItemView item) const {
   return {};
 }
 
+std::uint64_t TableSchema::typical_item_bytes() const {
+  return item_count == 0 || size_bytes < item_count ? 1024 : size_bytes / item_count;
+}
+
 std::string TableSchema::region() const { return arn_field(arn, 3); }
 std::string TableSchema::account() const { return arn_field(arn, 4); }
 

@@ -61,6 +61,8 @@ struct TableSchema {
   std::string stream_view{};                   // NEW_AND_OLD_IMAGES and so on; empty with no stream
   std::vector<std::string> replica_regions{};  // of a global table
 
+  // The mean, or 1 KB while the description gives no size. Never 0.
+  [[nodiscard]] std::uint64_t typical_item_bytes() const;
   // From the ARN; empty if there is none.
   [[nodiscard]] std::string region() const;
   [[nodiscard]] std::string account() const;

@@ -24,10 +24,6 @@ constexpr std::size_t max_open_queries = 64;
 // More would not fit in an expression.
 constexpr std::size_t max_projected_attributes = 400;
 
-std::size_t typical_item_bytes(const TableSchema& table) {
-  return table.item_count == 0 ? 1024 : std::max<std::size_t>(table.size_bytes / table.item_count, 1);
-}
-
 // Saves no capacity, only bytes on the wire and the time to parse them.
 void write_projection(JsonWriter& json, ExpressionCompiler& compiler, const TableSchema& table, std::string_view index,
                       const Projection& projection) {
@@ -54,7 +50,7 @@ class PagedRead {
         brake_(&session.brakes().for_reads(table, index)),
         consistent_(options.consistent),
         wanted_items_(wanted_items),
-        units_an_item_(read_units(page_bytes, consistent_) * static_cast<double>(typical_item_bytes(table)) /
+        units_an_item_(read_units(page_bytes, consistent_) * static_cast<double>(table.typical_item_bytes()) /
                        page_bytes) {
     JsonWriter json(common_fields_);
     ExpressionCompiler compiler;
@@ -180,7 +176,7 @@ class BatchGet {
         consistent_(options.consistent),
         projection_(with_key(options.projection, table)),
         brake_(&session.brakes().for_reads(table)),
-        units_a_key_(read_units(typical_item_bytes(table), consistent_)),
+        units_a_key_(read_units(table.typical_item_bytes(), consistent_)),
         pipeline_(session.transport(), job) {}
 
   void run(std::span<const Key> keys, const std::function<void(const Key&, ItemView)>& found) {

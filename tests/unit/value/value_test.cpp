@@ -4,6 +4,7 @@
 #include "support/simulated_store.h"
 #include "support/values.h"
 #include "value/number.h"
+#include "value/schema.h"
 #include "value/size.h"
 
 namespace prejoin {
@@ -129,6 +130,12 @@ TEST(Path, TextParsesBack) {
   }
   EXPECT_TRUE(parse_path("lines[*].a").overlaps(parse_path("lines[3]")));
   EXPECT_FALSE(parse_path("lines[*].a").overlaps(parse_path("lines[3].b")));
+}
+
+TEST(TableSchema, TypicalItemIsTheMeanOrOneKilobyte) {
+  EXPECT_EQ((TableSchema{.item_count = 4, .size_bytes = 1000}.typical_item_bytes()), 250);
+  EXPECT_EQ((TableSchema{.item_count = 4}.typical_item_bytes()), 1024);
+  EXPECT_EQ((TableSchema{.size_bytes = 1000}.typical_item_bytes()), 1024);
 }
 
 }  // namespace prejoin
