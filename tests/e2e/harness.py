@@ -26,9 +26,10 @@ class Result(subprocess.CompletedProcess):
 
 
 class Prejoin:
-    def __init__(self, folder):
+    def __init__(self, folder, program=(BINARY,), env=os.environ):
         self.folder = folder
-        self.env = dict(os.environ)
+        self.program = program
+        self.env = dict(env)
 
     def use(self, server):
         """Points later runs at a server."""
@@ -43,7 +44,7 @@ class Prejoin:
         """In `env`, None unsets a variable."""
         merged = {name: str(value) for name, value in {**self.env, **(env or {})}.items() if value is not None}
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        command = [str(BINARY), *map(str, args)]
+        command = [str(word) for word in (*self.program, *args)]
         return subprocess.Popen(command, cwd=self.folder, env=merged, text=True, **{**pipes, **options})
 
     def __call__(self, *args, exit=0, input=None, env=None):

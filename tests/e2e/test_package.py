@@ -1,24 +1,40 @@
-"""The tarball, unpacked elsewhere, needs nothing of the checkout or the build environment."""
+"""The tarball, unpacked elsewhere, needs nothing of the checkout or the build environment.
 
+With PREJOIN_INSTALLED, the installation under that prefix is tested in its place: see scripts/check-install.
+"""
+
+import os
 import re
-import signal
+import shutil
 import subprocess
 import tarfile
-import urllib.request
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, TOOLS
-from live_blog import BRISK, live_blog
+from harness import BUILD, ROOT, TOOLS, Prejoin
+from live_blog import live_blog
 from proxy import Proxy
 from tls import LOOPBACK, tls_identity
+from workbench import launch
 
-BARE_ENV = {"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_EC2_METADATA_DISABLED": "true"}
-BARE_ENV["AWS_ENDPOINT_URL"] = "http://127.0.0.1:9"
+BARE_ENV = {
+    "AWS_ACCESS_KEY_ID": "dummy",
+    "AWS_SECRET_ACCESS_KEY": "dummy",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+}
+# In a mount namespace of its own, only the command sees empty folders in place of these. The inner ones come first.
+HIDDEN = [BUILD, TOOLS, ROOT]
+HIDE = 'for _ in 1 2 3; do mount -t tmpfs none "$1" || exit; shift; done; exec env -u PWD -u SHLVL -u _ "$@"'
+UNSHARE = [shutil.which("unshare") or "false", "--map-root-user", "--mount"]
+CAN_HIDE = subprocess.run([*UNSHARE, "mount", "-t", "tmpfs", "none", ROOT], capture_output=True).returncode == 0
+ELSEWHERE = [*UNSHARE, "sh", "-c", HIDE, "sh", *HIDDEN] if CAN_HIDE else []
 
 
 @pytest.fixture(scope="module")
 def top(tmp_path_factory):
+    if installed := os.environ.get("PREJOIN_INSTALLED"):
+        return Path(installed)
     folder = tmp_path_factory.mktemp("package")
     archive = Path(subprocess.check_output([ROOT / "scripts/package", folder], text=True).strip())
     assert re.fullmatch(r"prejoin-[\d.]+-linux-\w+\.tar\.gz", archive.name)
@@ -28,14 +44,23 @@ def top(tmp_path_factory):
     return top
 
 
-def run(top, folder, *args, exit=0, env=None):
-    command = [top / "bin/prejoin", *args]
-    result = subprocess.run(command, cwd=folder, env=BARE_ENV | (env or {}), capture_output=True, text=True, input="")
-    assert result.returncode == exit, result.stderr
-    return result
+@pytest.fixture
+def packaged(top, tmp_path):
+    return Prejoin(tmp_path, program=[*ELSEWHERE, top / "bin/prejoin"], env=BARE_ENV)
 
 
-def test_it_holds_the_manual_and_the_notices(top):
+@pytest.mark.skipif(not CAN_HIDE, reason="there are no mount namespaces here, so the build environment stays in reach")
+def test_the_build_is_out_of_reach_and_there_are_no_other_variables(packaged):
+    with launch(packaged, command=["demo", "--ui", "--no-open"]) as ui:
+        process = Path("/proc", str(ui.pid))
+        assert (process / "exe").readlink() == packaged.program[-1]
+        variables = (process / "environ").read_text().rstrip("\0").split("\0")
+        assert dict(variable.split("=", 1) for variable in variables) == BARE_ENV
+        for folder in HIDDEN:
+            assert list(folder.glob("*")) and not list((process / "root" / folder.relative_to("/")).glob("*"))
+
+
+def test_it_holds_the_manual_the_completions_and_the_notices(top):
     assert "prejoin apply" in (top / "share/man/man1/prejoin.1").read_text()
     for script in [
         "bash-completion/completions/prejoin",
@@ -44,37 +69,36 @@ def test_it_holds_the_manual_and_the_notices(top):
     ]:
         assert "max-wcu" in (top / "share" / script).read_text()
     notices = (top / "share/doc/prejoin/THIRD-PARTY-NOTICES").read_text()
-    assert all(name in notices for name in ["simdjson", "aws-crt-cpp", "cli11", "DuckDB", "react"])
+    assert all(name in notices for name in ["simdjson", "aws-crt-cpp", "cli11", "DuckDB", "react", "ag-grid"])
+    assert b".symtab" not in (top / "bin/prejoin").read_bytes()[-4096:]
 
 
-def test_it_runs_the_demo_and_sql_on_its_own_libraries(top, tmp_path):
-    assert "50 posts" in run(top, tmp_path, "demo", "--keep", ".").stdout
-    query = ["sql", "--local", "blog.db", "--format", "jsonl", "SELECT count(*) AS n FROM post"]
-    result = run(top, tmp_path, *query, env={"LD_DEBUG": "libs"})
-    assert result.stdout == '{"n":150}\n'
-    loaded = re.findall(r"calling init: (.*)", result.stderr)
-    assert any("libduckdb" in path for path in loaded)
-    assert [path for path in loaded if path.startswith((str(TOOLS), str(BUILD)))] == []
+def test_it_runs_the_demo(packaged):
+    assert "50 posts: Mara Vance → Mara V." in packaged("demo").stdout
 
 
-def test_it_serves_the_workbench(top, tmp_path):
-    command = [top / "bin/prejoin", "demo", "--ui", "--no-open", "--port", "0"]
-    with subprocess.Popen(command, cwd=tmp_path, env=BARE_ENV, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            address = re.search(r"http://127\.0\.0\.1:\S+", process.stdout.readline())[0]
-            browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor)
-            assert b"<script" in browser.open(address).read()
-        finally:
-            process.send_signal(signal.SIGINT)
-    assert process.returncode == 0
+def test_it_serves_the_workbench_on_its_own_libraries(packaged):
+    with launch(packaged, command=["demo", "--ui", "--no-open"]) as ui:
+        page = ui.request("GET", f"/?token={ui.token}").body.decode()
+        assets = re.findall(r'"(/assets/[^"]+)"', page)
+        assert {Path(asset).suffix for asset in assets} >= {".js", ".css"}
+        assert {ui.request("GET", asset).status for asset in assets} == {200}
+        assert ui.call("audit")["total"] > 0
+        result = ui.call("sql", text="SELECT count(*) FROM post")["rows"]["id"]
+        assert ui.call("sql_rows", id=result, limit=1) == [["150"]]
+        loaded = Path("/proc", str(ui.pid), "maps").read_text()
+        assert "libduckdb" in loaded and not any(f" {folder}/" in loaded for folder in HIDDEN)
 
 
-def test_it_audits_and_applies_over_tls(top, prejoin, dynalite, tmp_path):
+def test_it_audits_and_applies_over_tls(packaged, dynalite, tmp_path):
     context, authority = tls_identity(tmp_path / "tls", LOOPBACK)
-    with live_blog(prejoin, dynalite, stale=[1]) as blog, Proxy(dynalite, tls=context) as secure:
-        env = {"AWS_ENDPOINT_URL": secure.url, "AWS_CA_BUNDLE": str(authority)}
-        flags = ["--region", "us-east-1", *BRISK]
-        run(top, tmp_path, "audit", *flags, env=env, exit=2)
-        run(top, tmp_path, "plan", "-o", "fix.plan", *flags, env=env)
-        run(top, tmp_path, "apply", "fix.plan", "--yes", *flags, env=env)
-        assert blog.name_on(1) == "Author 1"
+    with live_blog(packaged, dynalite, stale=[1]) as blog, Proxy(dynalite, tls=context) as secure:
+        packaged.use(secure)
+        region = ("--region", "us-east-1")
+        assert "certificate" in blog("audit", *region, exit=1).stderr
+        packaged.env["AWS_CA_BUNDLE"] = authority
+        blog("audit", *region, exit=2)
+        blog("plan", "-o", "fix.plan", *region)
+        blog("apply", "fix.plan", "--yes", *region)
+        blog("audit", *region)
+        assert blog.name_on(1) == "Author 1" and secure.counts["UpdateItem"] == 1

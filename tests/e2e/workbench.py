@@ -37,8 +37,8 @@ class Blog:
 
 
 class Workbench:
-    def __init__(self, address):
-        self.address = address
+    def __init__(self, address, pid):
+        self.address, self.pid = address, pid
         parts = urlsplit(address)
         self.port = parts.port
         self.token = parse_qs(parts.query)["token"][0]
@@ -78,7 +78,7 @@ def launch(prejoin, *flags, command=("ui", "--settle", "0s", "--no-open"), env=N
         try:
             address = process.stdout.readline().strip()
             assert address.startswith("http://127.0.0.1:"), address or process.stderr.read()
-            yield Workbench(address)
+            yield Workbench(address, process.pid)
             process.terminate()
             assert process.wait(timeout=60) == 0, process.stderr.read()
         finally:
