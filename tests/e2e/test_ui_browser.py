@@ -38,8 +38,11 @@ def test_rename_review_reject_one_apply_and_undo(prejoin, blog, browse):
     assert blog.items() == blog.original_with(USER_12=texts(name="Mara V."), POST_a=copy, POST_c=copy)
     shown = prejoin("show", "edit-1.plan", "--format", "jsonl", exit=None).lines()
     assert sorted(change["state"] for change in shown) == ["applied", "applied", "applied", "rejected"]
+    applied = blog.items()
     browse("undo")
     assert blog.items() == blog.original
+    browse("applyAgain")
+    assert blog.items() == applied
 
 
 def test_a_plan_from_the_command_line_shows_what_was_skipped(prejoin, blog, browse):

@@ -42,6 +42,11 @@ const scenarios = {
     await page.getByRole('tab', { name: 'Undone 3' }).waitFor();
   },
 
+  async applyAgain(page) {
+    await open(page, 'Staging');
+    await runPlan(page, 'Apply', 3);
+  },
+
   async skipped(page) {
     await open(page, 'Staging');
     await runPlan(page, 'Apply', 4);
@@ -211,6 +216,8 @@ const scenarios = {
     await see(box(page, 'Statement'), "It''s newer");
     await page.getByLabel('Language').selectOption({ label: 'Python' });
     await see(page.getByLabel('Code'), /s newer[^]*update_item/);
+    await page.getByRole('checkbox', { name: 'Upsert' }).check();
+    assert.ok(await button(page, 'Stage with fan-out').isDisabled());
   },
 
   async costAndAdvice(page) {

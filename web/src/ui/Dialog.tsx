@@ -1,6 +1,7 @@
 import { useEffect, useId, useRef, type ReactNode } from 'react';
 import { Button } from './controls';
 import { classes } from './format';
+import { Spacer } from './layout';
 
 interface DialogProps {
   title: string;
@@ -28,7 +29,7 @@ export function Dialog({ title, wide, onClose, action, aside, children }: Dialog
       <div className="body">{children}</div>
       <footer>
         {aside}
-        <span className="spacer" />
+        <Spacer />
         <Button onClick={onClose}>Cancel</Button>
         {action}
       </footer>

@@ -65,7 +65,8 @@ function Workbench({ choices, targets, first }: { choices: FormChoices; targets:
             </Checkbox>
             <Button
               icon={GitCompareArrows}
-              disabled={!!fault || staging.running}
+              disabled={!!fault || staging.running || options.upsert}
+              title={options.upsert ? 'A plan updates only items that exist, and inserts only new ones' : undefined}
               onClick={() => void staging.start({ statements: text })}
             >
               Stage with fan-out

@@ -11,7 +11,7 @@ import { Text } from '../../ui/ValueView';
 import { Changes } from './Changes';
 import { RunDialog } from './RunDialog';
 import { refreshPlans } from './stage';
-import { total } from './states';
+import { hasAny, total } from './states';
 
 function Outcome({ result }: { result: RunResult }) {
   const undo = result.direction === 'undo';
@@ -72,8 +72,8 @@ export function PlanReview({ plan }: { plan: string }) {
   const { states, hash } = summary;
   const reject = (selection: ChangeSelection) => void rejection.run({ plan, hash, ...selection }).then(refreshPlans);
   const busy = run.running || query.isFetching || rejection.running;
-  const toWrite = (states.pending ?? 0) + (states.sending ?? 0);
-  const toUndo = (states.applied ?? 0) + (states.sending ?? 0) + (states.undoing ?? 0);
+  const toWrite = hasAny(states, ['pending', 'sending', 'skipped', 'undoing', 'undone']);
+  const toUndo = hasAny(states, ['sending', 'applied', 'undoing']);
 
   return (
     <>
@@ -109,7 +109,7 @@ export function PlanReview({ plan }: { plan: string }) {
         <Spacer />
         {session.read_only && <span>{session.read_only}</span>}
         <span className="row">
-          {toUndo > 0 && (
+          {toUndo && (
             <Button
               icon={Undo2}
               disabled={busy || !!session.read_only}
@@ -121,7 +121,7 @@ export function PlanReview({ plan }: { plan: string }) {
           <Button
             look="primary"
             icon={Play}
-            disabled={busy || toWrite === 0 || !!session.read_only}
+            disabled={busy || !toWrite || !!session.read_only}
             onClick={() => setAsked({ direction: 'apply', hash })}
           >
             Apply…

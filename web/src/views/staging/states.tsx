@@ -16,6 +16,7 @@ const tones: Record<State, Tone> = {
 };
 
 export const statesIn = (states: States) => (Object.keys(tones) as State[]).filter((state) => states[state]);
+export const hasAny = (states: States, wanted: State[]) => wanted.some((state) => states[state]);
 export const total = (states: States) => Object.values(states).reduce((sum, changes) => sum + changes, 0);
 
 export function StateBadge({ state, children }: { state: State; children?: string }) {
