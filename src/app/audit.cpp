@@ -1,9 +1,9 @@
 #include "app/audit.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "app/baseline.h"
+#include "app/user_folder.h"
 #include "audit/confirm.h"
 #include "base/text.h"
 #include "cost/prices.h"
@@ -14,12 +14,18 @@ namespace {
 
 bool is_on_dynamodb(Workspace& workspace) { return workspace.reader().target().kind == Target::Kind::dynamodb; }
 
-// Empty for a user with no home.
-std::string user_checkpoint_folder() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  if (cache != nullptr && *cache == '/') return std::string(cache) + "/prejoin";
-  const char* home = std::getenv("HOME");
-  return home != nullptr && *home == '/' ? std::string(home) + "/.cache/prejoin" : "";
+double cost_of_reads(Workspace& workspace, const std::vector<std::string>& rules, const Job& job,
+                     const std::function<double(const AuditedTable&)>& units_of) {
+  const Dataset& data = workspace.dataset(job);
+  if (!is_on_dynamodb(workspace)) return 0;
+  const AuditScope scope(data, {.rules = rules});
+  const Prices prices(workspace.options().prices);
+  double dollars = 0;
+  for (const AuditedTable& table : scope.tables) {
+    dollars +=
+        prices.dollars_at_most(data.reader().target().region, table.schema().infrequent_access, units_of(table), 0);
+  }
+  return dollars;
 }
 
 void check_audit_request(const AuditRequest& request) {
@@ -47,7 +53,7 @@ void write_rule_report(JsonWriter& json, const RuleReport& rule) {
 
 AuditOptions audit_options(Workspace& workspace, std::vector<std::string> rules, bool resume) {
   AuditOptions options{.rules = std::move(rules), .memory_bytes = workspace.options().memory_bytes, .resume = resume};
-  if (is_on_dynamodb(workspace)) options.checkpoint_folder = user_checkpoint_folder();
+  if (is_on_dynamodb(workspace)) options.checkpoint_folder = user_folder("XDG_CACHE_HOME", ".cache");
   if (resume && options.checkpoint_folder.empty()) {
     throw bad_input("There is nothing to resume: only a scan of DynamoDB is saved, under XDG_CACHE_HOME or HOME.",
                     "Run it without --resume.");
@@ -56,27 +62,27 @@ AuditOptions audit_options(Workspace& workspace, std::vector<std::string> rules,
 }
 
 double audit_cost(Workspace& workspace, const AuditRequest& request, const Job& job) {
-  const Dataset& data = workspace.dataset(job);
-  if (!is_on_dynamodb(workspace) || request.resume) return 0;
-  const AuditScope scope(data, {.rules = request.rules});
-  const Prices prices(workspace.options().prices);
-  double dollars = 0;
-  for (const AuditedTable& table : scope.tables) {
+  if (request.resume) return 0;
+  return cost_of_reads(workspace, request.rules, job, [&](const AuditedTable& table) {
     const TableSchema& schema = table.schema();
     double units = request.partials.empty() ? read_units(schema.size_bytes, false) : 0;
     if (request.sample) {
       // Each holder and each of its sources is read by itself; sources with no route take a consistent Scan a rule.
       const auto reads = static_cast<double>(*request.sample) * static_cast<double>(1 + table.holder_rules.size());
-      units = reads * read_units(schema.typical_item_bytes(), true);
+      units = reads * read_units(schema.size_bytes / std::max<std::uint64_t>(schema.item_count, 1), true);
     }
     // After a full scan, a lone source is confirmed by the key that it was seen with, but a recount scans again.
     for (const Rule* rule : table.source_rules) {
-      if ((request.sample || rule->aggregates) && scans_for_sources(data, *rule))
+      if ((request.sample || rule->aggregates) && scans_for_sources(workspace.dataset(job), *rule))
         units += read_units(schema.size_bytes, true);
     }
-    dollars += prices.dollars_at_most(data.reader().target().region, schema.infrequent_access, units, 0);
-  }
-  return dollars;
+    return units;
+  });
+}
+
+double shards_cost(Workspace& workspace, const std::vector<std::string>& rules, const Job& job) {
+  return cost_of_reads(workspace, rules, job,
+                       [](const AuditedTable& table) { return read_units(table.schema().size_bytes, false); });
 }
 
 AuditReport run_audit(Workspace& workspace, const AuditRequest& request, const FindingSink& sink, const Job& job) {

@@ -56,6 +56,8 @@ struct AuditReport {
 
 // Dollars, at most, for the scans of an audit, from the sizes that DynamoDB last reported. Reads no items.
 [[nodiscard]] double audit_cost(Workspace& workspace, const AuditRequest& request, const Job& job);
+// The same for all the shards of an audit together. They confirm nothing: the merge does.
+[[nodiscard]] double shards_cost(Workspace& workspace, const std::vector<std::string>& rules, const Job& job);
 
 AuditReport run_audit(Workspace& workspace, const AuditRequest& request, const FindingSink& sink, const Job& job);
 

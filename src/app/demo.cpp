@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <fstream>
 #include <random>
 
-#include "base/file.h"
+#include "base/output_file.h"
 #include "base/text.h"
 #include "store/local/local_store.h"
 
@@ -227,10 +226,6 @@ class BlogWriter {
   std::vector<Item> items_;
 };
 
-}  // namespace
-
-std::string_view demo_rules() { return blog_rules; }
-
 TableSchema demo_table() {
   const KeyAttribute sort{"SK", Type::string};
   return {.name = "blog",
@@ -239,7 +234,9 @@ TableSchema demo_table() {
           .stream_view = "NEW_AND_OLD_IMAGES"};
 }
 
-std::vector<Item> demo_items() { return BlogWriter().write(); }
+}  // namespace
+
+std::string_view demo_rules() { return blog_rules; }
 
 WorkspaceOptions create_demo(const std::string& folder, const Job& job) {
   namespace fs = std::filesystem;
@@ -252,13 +249,15 @@ WorkspaceOptions create_demo(const std::string& folder, const Job& job) {
     }
   }
   fs::create_directories(folder, failure);  // if this fails, so does the write below, with the reason
-  if (!(std::ofstream(options.rules) << blog_rules << std::flush)) throw file_error("write", options.rules);
+  OutputFile rules(options.rules);
+  rules.write(blog_rules);
+  rules.finish();
 
   const std::unique_ptr<Store> store = open_local_store(options.local, {.create = true});
   const TableSchema table = demo_table();
   store->create_table(table, job);
   std::vector<Write> writes;
-  for (Item& item : demo_items())
+  for (Item& item : BlogWriter().write())
     writes.push_back({.kind = Write::Kind::put, .key = table.key.key_of(item), .item = std::move(item)});
   store->write(table, writes, job);
   job.check_stop();

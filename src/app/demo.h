@@ -1,7 +1,6 @@
 #pragma once
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "app/workspace.h"
 
@@ -9,8 +8,6 @@
 namespace prejoin {
 
 [[nodiscard]] std::string_view demo_rules();
-[[nodiscard]] TableSchema demo_table();
-[[nodiscard]] std::vector<Item> demo_items();
 
 // Writes blog.db and prejoin.yaml into the folder, making it if need be, and returns the options that open them.
 // Refuses to replace either file.

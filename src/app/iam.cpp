@@ -24,7 +24,6 @@ struct Reach {
   Arns written;
   Arns sources;
   Arns queried;
-  Arns scanned;  // for lack of an index
   Arns streams;
 };
 
@@ -58,8 +57,6 @@ Reach reach_of(Workspace& workspace, const Job& job) {
       reach.queried.insert({table, table + "/index/*"});
     } else if (route->kind == Route::Kind::query) {
       reach.queried.insert(route->index.empty() ? table : table + "/index/" + route->index);
-    } else if (route->kind == Route::Kind::scan) {
-      reach.scanned.insert(table);
     }
   };
   for (const Rule& rule : rules->rules()) {
@@ -113,7 +110,7 @@ std::map<std::string, std::string> iam_policies(Workspace& workspace, const Job&
   return {{"audit", policy_json({read, query, scan})},
           {"apply", policy_json({read, query, scan, backups, repair, atomic})},
           {"edit", policy_json({read, query_any, scan, backups, edit, atomic})},
-          {"watch", policy_json({read, query, {"ScanWithoutIndex", {"Scan"}, reach.scanned}, repair, follow})}};
+          {"watch", policy_json({read, query, scan, repair, follow})}};
 }
 
 }  // namespace prejoin

@@ -16,16 +16,14 @@
 namespace prejoin {
 namespace {
 
-constexpr const char* default_rules_file = "prejoin.yaml";
-
 // An empty file counts as none, since `discover > prejoin.yaml` makes one before the command starts.
 bool has_default_rules_file() {
   std::error_code missing;
   return std::filesystem::file_size(default_rules_file, missing) > 0 && !missing;
 }
 
-std::vector<TableSettings> overridden_settings(const Rules* rules, const std::vector<std::string>& overrides) {
-  std::vector<TableSettings> settings = rules == nullptr ? std::vector<TableSettings>() : rules->tables();
+std::vector<TableSettings> overridden_settings(std::vector<TableSettings> settings,
+                                               const std::vector<std::string>& overrides) {
   std::vector<std::string> declared;
   declared.reserve(settings.size());
   for (const TableSettings& table : settings) declared.push_back(table.alias);
@@ -86,7 +84,8 @@ std::shared_ptr<const Rules> Workspace::rules() {
 }
 
 std::vector<TableSettings> Workspace::table_settings() {
-  return overridden_settings(rules_if_any().get(), options().tables);
+  const std::shared_ptr<const Rules> loaded = rules_if_any();
+  return overridden_settings(loaded ? loaded->tables() : std::vector<TableSettings>(), options().tables);
 }
 
 Reader& Workspace::reader() {
@@ -130,8 +129,16 @@ Catalog& Workspace::catalog() {
   return *opened_->catalog;
 }
 
-std::unique_ptr<Catalog> Workspace::catalog_for(const Rules& rules) {
-  std::vector<TableSettings> settings = overridden_settings(&rules, options().tables);
+std::unique_ptr<Catalog> Workspace::catalog_for(const Rules& other) {
+  std::vector<TableSettings> settings = other.tables();
+  // Whoever names a rules file means its tables, and must not be sent to others without a word.
+  if (!options().rules.empty()) {
+    for (const TableSettings& named : rules()->tables()) {
+      const auto same = std::ranges::find(settings, named.alias, &TableSettings::alias);
+      if (same != settings.end()) same->name = named.name;
+    }
+  }
+  settings = overridden_settings(std::move(settings), options().tables);
   return std::make_unique<Catalog>(reader(), std::move(settings));
 }
 

@@ -28,6 +28,8 @@ struct WorkspaceOptions {
   bool create_local = false;  // import and demo; elsewhere a missing file is a typing slip
 };
 
+constexpr const char* default_rules_file = "prejoin.yaml";
+
 // Opens the rules and the data on first use, and keeps them. Thread-safe.
 class Workspace {
  public:
@@ -47,8 +49,8 @@ class Workspace {
   Store& store();
   // With the table settings of the rules, if any, and --table.
   Catalog& catalog();
-  // The same for other rules, such as those in a plan.
-  [[nodiscard]] std::unique_ptr<Catalog> catalog_for(const Rules& rules);
+  // The same for other rules, such as those in a plan. A file named with --rules gives the deployed names.
+  [[nodiscard]] std::unique_ptr<Catalog> catalog_for(const Rules& other);
   const Dataset& dataset(const Job& job);
 
  private:

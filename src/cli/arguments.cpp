@@ -64,10 +64,8 @@ void store_value(const Option& option, const std::string& text) {
     **word = text;
   } else if (auto* const* list = std::get_if<Words*>(&option.target)) {
     (*list)->push_back(text);
-  } else if (auto* const* count = std::get_if<std::optional<std::uint64_t>*>(&option.target)) {
-    **count = parse_count(flag, text);
   } else {
-    *std::get<std::optional<double>*>(option.target) = parse_amount(flag, text);
+    *std::get<std::optional<std::uint64_t>*>(option.target) = parse_count(flag, text);
   }
 }
 
@@ -133,7 +131,9 @@ bool parse_words(const Command& command, const std::vector<Option>& options, Wor
     if (word != "--") throw unexpected_word(command, options, word);
   }
   for (const Option& option : options) {
-    if (option.required && parser.count(names_of(option).back()) == 0) {
+    if (parser.count(names_of(option).back()) > 0) {
+      check_flag_applies(command, names_of(option).back());
+    } else if (option.required) {
       throw bad_input(fmt::format("`{}` needs {}.", command.name, usage_of(option)),
                       command.examples.empty() ? see_help : "For example: " + command.examples.front());
     }
@@ -163,11 +163,7 @@ Exit run_command_line(Words words, Job& job) {
   const Command command = command_named(*name);
   SharedFlags shared;
   std::vector<Option> options = shared.options_of(command);
-  if (command.uses_data) {
-    for (Option& option : shared.data_options()) {
-      if (!has_name(command.options, names_of(option).back())) options.push_back(std::move(option));
-    }
-  }
+  if (command.uses_data) options.append_range(shared.data_options());
   if (!parse_words(command, options, std::move(words))) {
     print(command_help(command));
     return Exit::done;

@@ -22,21 +22,23 @@ Exit run_one_shard(const AuditFlags& flags, Workspace& workspace, const Invocati
   if (flags.sample || flags.resume) {
     throw bad_input("A shard is read whole and afresh, so --sample and --resume do not apply.", "Leave them out.");
   }
+  if (invocation.format == Format::csv) {
+    throw bad_input("With --shard, --format is table, json or jsonl.", "`prejoin merge` lists the findings as csv.");
+  }
   if (flags.output.empty()) {
     throw bad_input("--shard needs a place for its partial file.", "Add -o FOLDER or -o s3://bucket/prefix.");
   }
   const ShardRequest request{parse_shard(flags.shard), flags.output, flags.findings.rules, flags.for_plan};
-  confirm_cost(invocation, "The scan of all shards together",
-               audit_cost(workspace, {.rules = request.rules}, invocation.job));
+  confirm_cost(invocation, "The scan of all shards together", shards_cost(workspace, request.rules, invocation.job));
   const ShardResult result = run_shard(workspace, request, invocation.job);
 
-  if (invocation.format == Format::json || invocation.format == Format::jsonl) {
+  if (invocation.format != Format::table) {
     std::string text;
     JsonWriter json(text);
     json.begin_object().field("shard", request.shard.index).field("shards", request.shard.count);
     json.field("path", result.path).field("items_read", result.summary.items_read);
     json.field("items_kept", result.summary.items_kept).field("bytes", result.size_bytes).end_object();
-    print_line(text);
+    print_json_as(invocation.format, text);
   } else {
     print_line(fmt::format("Read {} and wrote {} ({}). `prejoin merge` gives the findings once every shard is done.",
                            count_of(result.summary.items_read, "item"), printable(result.path),

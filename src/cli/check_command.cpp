@@ -63,7 +63,7 @@ Exit run_check(const CheckFlags& flags, Invocation& invocation) {
     print_check_report(check_rules(workspace, invocation.job));
     return Exit::done;
   }
-  print_line(indent_json(text));
+  print_json_as(Format::json, text);
   return Exit::done;
 }
 
@@ -76,8 +76,9 @@ Command check_command() {
           "Reads the tables' keys and indexes, and no items. A rule that shows Scan still works, but each repair reads "
           "the whole table.",
       .examples = {"prejoin check", "prejoin check --iam --for audit > audit-policy.json"},
-      .options = {{"--iam", "Print the least IAM policies in place of the report", &flags->iam},
-                  {"--for", "Print this one policy alone", &flags->policy, "JOB", {"audit", "apply", "edit", "watch"}}},
+      .options =
+          {{"--iam", "Print the least IAM policies in place of the report", &flags->iam},
+           {"--for", "Print this one IAM policy alone", &flags->policy, "JOB", {"audit", "apply", "edit", "watch"}}},
       .formats = {Format::table, Format::json},
       .run = [flags](Invocation& invocation) { return run_check(*flags, invocation); },
   };

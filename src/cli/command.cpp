@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "cost/quantity.h"
@@ -37,6 +38,10 @@ std::vector<Command> all_commands() {
 std::string_view format_name(Format format) {
   static constexpr std::string_view names[] = {"table", "json", "jsonl", "csv", "parquet"};
   return names[static_cast<std::size_t>(format)];
+}
+
+void print_json_as(Format format, std::string_view json) {
+  print_line(format == Format::jsonl ? std::string(json) : indent_json(json));
 }
 
 void confirm_cost(const Invocation& invocation, std::string_view what, double dollars) {

@@ -18,8 +18,7 @@ enum class Format { table, json, jsonl, csv, parquet };
 struct Option {
   std::string names;  // "-o,--output"; a name with no dash is positional
   std::string help;
-  std::variant<bool*, std::string*, std::vector<std::string>*, std::optional<std::uint64_t>*, std::optional<double>*>
-      target;
+  std::variant<bool*, std::string*, std::vector<std::string>*, std::optional<std::uint64_t>*> target;
   std::string value_name{};  // "FILE"
   std::vector<std::string> choices{};
   bool required = false;
@@ -56,5 +55,7 @@ struct Registration {
 // Every registered command, each with fresh state, in the order of the help.
 [[nodiscard]] std::vector<Command> all_commands();
 [[nodiscard]] std::string_view format_name(Format format);
+// Indented for --format json, and on one line for jsonl.
+void print_json_as(Format format, std::string_view json);
 
 }  // namespace prejoin::cli

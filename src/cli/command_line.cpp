@@ -7,24 +7,24 @@
 #include <cmath>
 
 #include "cli/terminal.h"
+#include "expr/emit/emit.h"
 
 namespace prejoin::cli {
 
-std::string shell_word(const std::string& word) {
+namespace {
+
+// With no more quotes than a person would type.
+std::string typed_word(const std::string& word) {
   const auto is_plain = [](char character) {
     return std::isalnum(static_cast<unsigned char>(character)) != 0 ||
            std::string_view("_-./:=@,+").contains(character);
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   if (word.contains('\'') && word.find_first_of("\"$`\\!") == std::string::npos) return '"' + word + '"';
-  return single_quoted(word);
+  return shell_word(word);
 }
 
-std::string single_quoted(std::string_view word) {
-  std::string quoted = "'";
-  for (const char character : word) quoted += character == '\'' ? std::string("'\\''") : std::string(1, character);
-  return quoted + "'";
-}
+}  // namespace
 
 std::string command_line(std::vector<std::string> words, const WorkspaceOptions& options) {
   const auto add_flag = [&](const char* flag, const std::string& value) {
@@ -42,7 +42,7 @@ std::string command_line(std::vector<std::string> words, const WorkspaceOptions&
   if (options.settle > WorkspaceOptions().settle) add_flag("--settle", fmt::format("{:g}s", options.settle));
 
   std::string line = "prejoin";
-  for (const std::string& word : words) line += ' ' + shell_word(word);
+  for (const std::string& word : words) line += ' ' + typed_word(word);
   return line;
 }
 

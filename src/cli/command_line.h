@@ -6,11 +6,6 @@
 
 namespace prejoin::cli {
 
-// As one word of bash, zsh or fish.
-[[nodiscard]] std::string single_quoted(std::string_view word);
-// The same, with no more quotes than it needs.
-[[nodiscard]] std::string shell_word(const std::string& word);
-
 // "prejoin WORDS...", quoted so that a shell takes it as it stands, with the flags that lead to the same live tables.
 [[nodiscard]] std::string command_line(std::vector<std::string> words, const WorkspaceOptions& options = {});
 

@@ -9,6 +9,7 @@
 #include "cli/command_line.h"
 #include "cli/terminal.h"
 #include "cli/ui.h"
+#include "expr/emit/emit.h"
 
 namespace prejoin::cli {
 namespace {
@@ -133,6 +134,9 @@ Exit open_workbench(const DemoFlags& flags, Job& job) {
 
 Exit run_demo(const DemoFlags& flags, Invocation& invocation) {
   if (flags.ui) return open_workbench(flags, invocation.job);
+  if (flags.workbench.port || flags.workbench.no_open) {
+    throw bad_input("--port and --no-open go with --ui.", "Add --ui, or leave them out.");
+  }
   if (!flags.keep.empty()) create_demo(flags.keep, invocation.job);
   if (!flags.no_story) {
     tell_story(invocation.job);
@@ -145,7 +149,7 @@ Exit run_demo(const DemoFlags& flags, Invocation& invocation) {
 Command demo_command() {
   auto flags = std::make_shared<DemoFlags>();
   std::vector<Option> options{
-      {"--keep", "Leave blog.db, with its drift, and prejoin.yaml in this folder", &flags->keep, "DIR"},
+      {"--keep", "Leave blog.db, with its drift, and prejoin.yaml in this folder", &flags->keep, "FOLDER"},
       {"--no-story", "Skip the story", &flags->no_story},
       {"--ui", "Open the blog in the browser workbench, in place of the story", &flags->ui}};
   options.append_range(ui_options(flags->workbench));

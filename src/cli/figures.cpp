@@ -4,9 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "base/json_writer.h"
-#include "base/text.h"
-
 namespace prejoin::cli {
 
 std::string bar(double value, double largest, std::size_t width) {
@@ -20,12 +17,7 @@ std::string bar(double value, double largest, std::size_t width) {
 }
 
 void print_paragraph(std::string_view text, std::size_t indent) {
-  const std::string safe = printable(text);
-  print_line(std::string(indent, ' ') + (output_is_terminal() ? wrapped(safe, indent, terminal_width()) : safe));
-}
-
-void print_json_as(Format format, std::string_view json) {
-  print_line(format == Format::json ? indent_json(json) : std::string(json));
+  print_line(std::string(indent, ' ') + fitted(text, indent));
 }
 
 std::optional<double> flag_quantity(std::string_view flag, const std::string& text, double (*parse)(std::string_view)) {

@@ -13,8 +13,6 @@ namespace prejoin::cli {
 [[nodiscard]] std::string bar(double value, double largest, std::size_t width);
 // Wrapped to the terminal, if there is one.
 void print_paragraph(std::string_view text, std::size_t indent = 0);
-// Indented for --format json, and on one line for jsonl.
-void print_json_as(Format format, std::string_view json);
 
 // Nothing if the flag was not given.
 [[nodiscard]] std::optional<double> flag_quantity(std::string_view flag, const std::string& text,

@@ -85,7 +85,7 @@ std::string command_help(const Command& command) {
   if (!command.details.empty()) text += '\n' + wrapped(command.details, 0, help_width()) + '\n';
   text += help_heading("Usage") + "  " + usage_of(command) + '\n';
   text += example_section(command.examples) + option_section("Options", shared.options_of(command));
-  return command.uses_data ? text + option_section("Shared flags", shared.data_options()) : text;
+  return text + option_section("Shared flags", shared.bearing_on(command));
 }
 
 }  // namespace prejoin::cli

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "app/user_folder.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 
@@ -18,14 +19,6 @@ namespace prejoin::cli {
 namespace {
 
 constexpr int history_entries = 2000;
-
-// Empty if the user has no home.
-std::filesystem::path history_path(std::string_view name) {
-  const char* state = std::getenv("XDG_STATE_HOME");
-  const char* home = std::getenv("HOME");
-  if (state != nullptr && *state != '\0') return std::filesystem::path(state) / "prejoin" / name;
-  return home == nullptr ? "" : std::filesystem::path(home) / ".local/state/prejoin" / name;
-}
 
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80U; }
 
@@ -80,7 +73,8 @@ LineEditor::LineEditor(std::string_view history_name, Complete complete) {
   if (std::string_view(nl_langinfo(CODESET)) != "UTF-8") std::setlocale(LC_CTYPE, "C.UTF-8");
 
   editor_ = std::make_unique<Editor>();
-  editor_->saved_in = history_path(history_name);
+  const std::filesystem::path folder = user_folder("XDG_STATE_HOME", ".local/state");
+  if (!folder.empty()) editor_->saved_in = folder / history_name;
   editor_->complete = std::move(complete);
   HistEvent event{};
   history(editor_->entries.get(), &event, H_SETSIZE, history_entries);

@@ -2,17 +2,17 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/command_line.h"
 #include "cli/help.h"
 #include "cli/shared_flags.h"
 #include "cli/terminal.h"
+#include "expr/emit/emit.h"
 
 namespace prejoin::cli {
 namespace {
 
 std::vector<Option> every_option(const Command& command, SharedFlags& shared) {
   std::vector<Option> options = shared.options_of(command);
-  if (command.uses_data) options.append_range(shared.data_options());
+  options.append_range(shared.bearing_on(command));
   return options;
 }
 
@@ -67,7 +67,9 @@ std::string man_page() {
     for (const std::string& example : command.examples) page += roff_line(example);
     page += ".fi\n.RE\n";
   }
-  page += ".SH SHARED FLAGS\nThese may stand before or after the name of any command that uses data.\n";
+  page +=
+      ".SH SHARED FLAGS\nThese may stand before or after the name of any command that uses data. "
+      "A command's own help lists those that bear on it.\n";
   return page + roff_options(shared.data_options()) + ".SH EXIT STATUS\n" + roff_line(exit_statuses);
 }
 
@@ -106,11 +108,11 @@ std::string zsh_arguments(const Option& option) {
   const std::string star = repeats(option) ? "*" : "";
   const std::string value =
       fmt::format(":value:{}", option.choices.empty() ? "_files" : fmt::format("({})", fmt::join(option.choices, " ")));
-  if (is_positional(option)) return " \\\n      " + single_quoted(star + value);
+  if (is_positional(option)) return " \\\n      " + shell_word(star + value);
   std::string text;
   for (const std::string& name : names_of(option)) {
-    text += " \\\n      " + single_quoted(fmt::format("{}{}[{}]{}", star, name, with_backslashes(option.help, "[]:\\"),
-                                                      takes_value(option) ? value : ""));
+    text += " \\\n      " + shell_word(fmt::format("{}{}[{}]{}", star, name, with_backslashes(option.help, "[]:\\"),
+                                                   takes_value(option) ? value : ""));
   }
   return text;
 }
@@ -120,7 +122,7 @@ std::string zsh_completions() {
   std::string cases;
   for (const Command& command : all_commands()) {
     SharedFlags shared;
-    names += fmt::format("    {}\n", single_quoted(command.name + ':' + command.summary));
+    names += fmt::format("    {}\n", shell_word(command.name + ':' + command.summary));
     cases += fmt::format("  {})\n    _arguments '--help[Show help]'", command.name);
     for (const Option& option : every_option(command, shared)) cases += zsh_arguments(option);
     cases += " ;;\n";
@@ -145,7 +147,7 @@ std::string fish_completions() {
   for (const Command& command : all_commands()) {
     SharedFlags shared;
     script += fmt::format("complete -c prejoin -f -n __fish_use_subcommand -a {} -d {}\n", command.name,
-                          single_quoted(command.summary));
+                          shell_word(command.summary));
     for (const Option& option : every_option(command, shared)) {
       if (is_positional(option) && option.choices.empty()) continue;
       script += fmt::format("complete -c prejoin -n '__fish_seen_subcommand_from {}'", command.name);
@@ -155,7 +157,7 @@ std::string fish_completions() {
         if (takes_value(option)) script += " -r";
       }
       if (!option.choices.empty()) script += fmt::format(" -f -a '{}'", fmt::join(option.choices, " "));
-      script += fmt::format(" -d {}\n", single_quoted(option.help));
+      script += fmt::format(" -d {}\n", shell_word(option.help));
     }
   }
   return script;

@@ -19,8 +19,9 @@ Exit merge_into_plan(const MergeFlags& flags, Workspace& workspace, const Invoca
                     "`prejoin show` lists the plan's changes in the other formats.");
   }
   const Partials partials(invocation.workspace, flags.places, invocation.job);
-  stage_plan(workspace, {.path = flags.output, .rules = flags.findings.rules, .partials = partials.paths()},
-             invocation.job);
+  const StageOptions options{.path = flags.output, .rules = flags.findings.rules, .partials = partials.paths()};
+  confirm_cost(invocation, "This merge", staging_cost(workspace, options, invocation.job));
+  stage_plan(workspace, options, invocation.job);
   print_staged(invocation, flags.output);
   return Exit::done;
 }
@@ -31,6 +32,7 @@ Exit run_merge(const MergeFlags& flags, const Invocation& invocation) {
   AuditRequest request = flags.findings.request();
   const Partials partials(invocation.workspace, flags.places, invocation.job);
   request.partials = partials.paths();
+  confirm_cost(invocation, "This merge", audit_cost(workspace, request, invocation.job));
   return print_audit(workspace, request, flags.findings.items, invocation);
 }
 
@@ -46,7 +48,7 @@ Command merge_command() {
       .name = "merge",
       .summary = "Pair the shards of an audit into findings or a plan",
       .details =
-          "Give it the rules, --rule and flags for the data that each `audit --shard` had. It scans nothing, and its "
+          "Give it the rules, --rule and flags for the data that each `audit --shard` had. Its "
           "findings are those of one whole audit. A shard that is missing, damaged or from another run is an error.",
       .examples = {"prejoin merge s3://bucket/audit-7", "prejoin merge partials/ --from export/ --format jsonl",
                    "prejoin merge partials/ -o fix.plan"},

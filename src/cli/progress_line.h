@@ -14,7 +14,7 @@ struct PhaseState {
   Seconds elapsed = 0;
 };
 
-// "Writing ━━━━━━──── 60%  1,200 of 2,000, 400/s, 2s left", within `width` columns.
+// "Writing ██████░░░░ 60%  1,200 of 2,000, 400/s, 2s left", within `width` columns.
 [[nodiscard]] std::string progress_bar(const PhaseState& phase, std::size_t width);
 // The same for a log.
 [[nodiscard]] std::string progress_sentence(const PhaseState& phase);

@@ -180,7 +180,7 @@ Exit run_reject(const ReviewFlags& flags, Invocation& invocation) {
     json.begin_object().field("rejected", rejection.selected).field("dependents", rejection.dependents);
     write_plan_fields(json, plan, invocation.workspace);
     json.end_object();
-    print_line(text);
+    print_json_as(invocation.format, text);
     return Exit::done;
   }
   std::string summary = "Rejected " + count_of(rejection.selected, "change");

@@ -2,66 +2,85 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <initializer_list>
 #include <limits>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cost/quantity.h"
 
 namespace prejoin::cli {
 namespace {
 
-struct Unit {
-  std::string_view suffix;
-  double factor;
+// How each command stands to the shared flags. One set of them can serve every step of a script, so a command takes
+// a flag that is moot for it, such as a limit on writes that it never makes; only its help leaves that out.
+// A flag that would promise what the command does not do is refused.
+struct Bearing {
+  std::string_view commands;
+  std::string_view moot;
+  std::string_view refused{};
+  std::string_view instead{};
 };
+
+constexpr Bearing bearings[] = {
+    {"check,expr", "--max-rcu,--max-wcu,--max-cost,--prices,--settle,--memory,--yes"},
+    {"discover,audit,merge,plan,sql,advise", "--max-wcu,--settle"},
+    {"export", "--max-wcu,--settle,--memory"},
+    {"import", "--settle,--memory", "--from", "Name the files after the command: prejoin import PATH"},
+    {"show", "--rules,--profile,--from,--max-rcu,--max-wcu,--max-cost,--settle,--memory,--yes"},
+    {"reject,cost",
+     "--rules,--profile,--endpoint-url,--local,--from,--table,--max-rcu,--max-wcu,--max-cost,--settle,--memory,--yes"},
+    {"apply,undo", "--memory", "--from",
+     "Files are read-only. Leave it out to write to DynamoDB, or rehearse with --local."},
+    {"watch,lambda", "--from,--prices,--memory,--yes", "--max-cost",
+     "It has no end, and so no total. --max-rcu and --max-wcu limit what it spends each second."},
+    {"ui", "", "--yes", "The workbench asks in the browser. A higher --max-cost makes it ask less."},
+};
+
+bool is_listed(const std::string& name, std::string_view list) {
+  return std::ranges::contains(split_at_commas(list), name);
+}
+
+Bearing bearing_of(const Command& command) {
+  const auto* found =
+      std::ranges::find_if(bearings, [&](const Bearing& row) { return is_listed(command.name, row.commands); });
+  return found == std::end(bearings) ? Bearing() : *found;
+}
 
 Error bad_flag_value(std::string_view flag, std::string_view text, std::string_view wanted) {
   return bad_input(fmt::format("{} cannot be '{}'.", flag, text), fmt::format("Give {}.", wanted));
 }
 
-// A finite number that is not negative, followed by one of the units.
-std::optional<double> measure(std::string_view text, std::initializer_list<Unit> units) {
-  double number = 0;
-  const auto [rest, failure] = std::from_chars(text.begin(), text.end(), number);
-  if (failure != std::errc() || number < 0) return std::nullopt;
-  for (const Unit& unit : units) {
-    if (equal_ignoring_case({rest, text.end()}, unit.suffix) && std::isfinite(number * unit.factor)) {
-      return number * unit.factor;
-    }
+std::optional<double> quantity_in(std::string_view text, double (*parse)(std::string_view)) {
+  try {
+    return parse(text);
+  } catch (const Error&) {
+    return std::nullopt;  // the caller knows better what to suggest
   }
-  return std::nullopt;
 }
 
 double parse_rate_limit(std::string_view flag, std::string_view text) {
   if (equal_ignoring_case(text, "unlimited")) return std::numeric_limits<double>::infinity();
-  const double rate = measure(text, {{"", 1}}).value_or(0);
+  const double rate = quantity_in(text, parse_amount).value_or(0);
   if (rate == 0) throw bad_flag_value(flag, text, "capacity units a second, above 0, or `unlimited`");
   return rate;
 }
 
+double parse_dollars(std::string_view text) {
+  if (const auto dollars = quantity_in(text, parse_amount)) return *dollars;
+  throw bad_flag_value("--max-cost", text, "dollars, 0 or more, such as 20");
+}
+
 std::uint64_t parse_memory(std::string_view text) {
-  constexpr double kb = 1024;
-  constexpr double mb = kb * kb;
-  constexpr double gb = mb * kb;
-  const double bytes =
-      measure(
-          text,
-          {{"K", kb}, {"KB", kb}, {"KiB", kb}, {"M", mb}, {"MB", mb}, {"MiB", mb}, {"G", gb}, {"GB", gb}, {"GiB", gb}})
-          .value_or(0);
-  if (bytes < kb || bytes > gb * mb)
+  const double bytes = quantity_in(text, parse_size).value_or(0);
+  if (bytes < 1024 || bytes > bytes_per_gb * 1024 * 1024)
     throw bad_flag_value("--memory", text, "a size with its unit, such as 512MB or 4GB");
   return static_cast<std::uint64_t>(bytes);
 }
 
 }  // namespace
-
-double parse_amount(std::string_view flag, std::string_view text) {
-  if (const auto amount = measure(text, {{"", 1}})) return *amount;
-  throw bad_flag_value(flag, text, "a number, 0 or more");
-}
 
 std::uint64_t parse_count(std::string_view flag, std::string_view text) {
   std::uint64_t count = 0;
@@ -71,7 +90,13 @@ std::uint64_t parse_count(std::string_view flag, std::string_view text) {
 }
 
 Seconds parse_duration(std::string_view flag, std::string_view text) {
-  if (const auto time = measure(text, {{"", 1}, {"ms", 0.001}, {"s", 1}, {"m", 60}, {"h", 3600}})) return *time;
+  constexpr std::pair<std::string_view, Seconds> units[] = {{"", 1}, {"ms", 0.001}, {"s", 1}, {"m", 60}, {"h", 3600}};
+  double number = 0;
+  const auto [rest, failure] = std::from_chars(text.begin(), text.end(), number);
+  for (const auto& [suffix, seconds] : units) {
+    const bool fits = failure == std::errc() && equal_ignoring_case({rest, text.end()}, suffix);
+    if (fits && number >= 0 && std::isfinite(number * seconds)) return number * seconds;
+  }
   throw bad_flag_value(flag, text, "a time such as 200ms, 5s or 2m");
 }
 
@@ -106,6 +131,23 @@ std::vector<Option> SharedFlags::data_options() {
   };
 }
 
+std::vector<Option> SharedFlags::bearing_on(const Command& command) {
+  if (!command.uses_data) return {};
+  const Bearing bearing = bearing_of(command);
+  std::vector<Option> options = data_options();
+  std::erase_if(options, [&](const Option& option) {
+    const std::string flag = names_of(option).back();
+    return flag == bearing.refused || is_listed(flag, bearing.moot);
+  });
+  return options;
+}
+
+void check_flag_applies(const Command& command, const std::string& flag) {
+  const Bearing bearing = bearing_of(command);
+  if (flag == bearing.refused)
+    throw bad_input(fmt::format("`{}` does not take {}.", command.name, flag), std::string(bearing.instead));
+}
+
 Option SharedFlags::format_option(const std::vector<Format>& formats) {
   Option option{"--format", fmt::format("Output format (default: {})", format_name(formats.front())), &format_,
                 "FORMAT"};
@@ -124,7 +166,7 @@ Invocation SharedFlags::invocation(const Command& command, Job& job) const {
   WorkspaceOptions& options = invocation.workspace;
   if (!max_rcu_.empty()) options.max_rcu = parse_rate_limit("--max-rcu", max_rcu_);
   if (!max_wcu_.empty()) options.max_wcu = parse_rate_limit("--max-wcu", max_wcu_);
-  if (max_cost_) options.max_cost = *max_cost_;
+  if (!max_cost_.empty()) options.max_cost = parse_dollars(max_cost_);
   if (!settle_.empty()) options.settle = parse_duration("--settle", settle_);
   if (!memory_.empty()) options.memory_bytes = parse_memory(memory_);
   for (const Format format : command.formats) {

@@ -1,5 +1,4 @@
 #pragma once
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +11,8 @@ class SharedFlags {
  public:
   // These point into this object.
   [[nodiscard]] std::vector<Option> data_options();
+  // Those of them that make a difference to the command, for its help.
+  [[nodiscard]] std::vector<Option> bearing_on(const Command& command);
   [[nodiscard]] Option format_option(const std::vector<Format>& formats);
   // The command's own options, then --format, if it has formats.
   [[nodiscard]] std::vector<Option> options_of(const Command& command);
@@ -23,15 +24,17 @@ class SharedFlags {
   WorkspaceOptions workspace_;
   std::string max_rcu_;
   std::string max_wcu_;
-  std::optional<double> max_cost_;
+  std::string max_cost_;
   std::string settle_;
   std::string memory_;
   std::string format_;
   bool yes_ = false;
 };
 
+// Throws Error for a shared flag that the command could not honour.
+void check_flag_applies(const Command& command, const std::string& flag);
+
 // Values of flags. Each throws Error that names `flag`.
-[[nodiscard]] double parse_amount(std::string_view flag, std::string_view text);  // not negative
 [[nodiscard]] std::uint64_t parse_count(std::string_view flag, std::string_view text);
 [[nodiscard]] Seconds parse_duration(std::string_view flag, std::string_view text);  // 200ms, 5s, 2m, 1h
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "cost/prices.h"
+#include "cost/quantity.h"
 #include "value/json.h"
 
 namespace prejoin::server {

@@ -1,6 +1,5 @@
 // The expression builder, and cost and advice.
 #include "app/advise.h"
-#include "app/audit.h"
 #include "app/cost.h"
 #include "app/expr.h"
 #include "app/statement_form.h"
@@ -35,7 +34,7 @@ void price_month(Call& call) {
 }
 
 void measure_tables(Call& call) {
-  call.confirm_cost("Scanning the tables", audit_cost(call.workspace, {}, call.job));
+  call.confirm_cost("Measuring the tables", measuring_cost(call.workspace, call.job));
   call.session.measurements.set(std::make_shared<Measurements>(measure_workspace(call.workspace, call.job)));
   call.result.raw("null");
 }

@@ -35,7 +35,9 @@ void estimate_items(Call& call) {
 void list_items(Call& call) {
   const BrowseOptions options = browse_options(call);
   call.confirm_cost("This read", estimate_browse(call.workspace, options, call.job).dollars_at_most);
-  if (options.check_all) call.confirm_cost("Checking every rule", audit_cost(call.workspace, {}, call.job));
+  if (options.check_all) {
+    call.confirm_cost("Checking every rule", audit_cost(call.workspace, {.sample = options.limit}, call.job));
+  }
   write_listing(call.result, browse(call.workspace, options, call.job));
 }
 

@@ -44,7 +44,7 @@ void reload_rules(Call& call) {
 }
 
 void audit_tables(Call& call) {
-  call.confirm_cost("The audit", audit_cost(call.workspace, {}, call.job));
+  call.confirm_cost("This audit", audit_cost(call.workspace, {}, call.job));
   const Seconds began = call.job.clock().now();
   std::map<const Rule*, std::size_t> shown;
   call.result.begin_object().key("examples").begin_array();
@@ -60,7 +60,7 @@ void audit_tables(Call& call) {
 
 void discover_rules(Call& call) {
   const DiscoverRequest request{.tables = call.texts("tables")};
-  call.confirm_cost("Discovery", discover_cost(call.workspace, request, call.job));
+  call.confirm_cost("This discovery", discover_cost(call.workspace, request, call.job));
   const auto discovery = std::make_shared<const Discovery>(run_discover(call.workspace, request, call.job));
   call.session.discovery.set(discovery);
   write_discovery(call.result, *discovery);

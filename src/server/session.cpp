@@ -10,6 +10,7 @@ void Session::open() {
   auto opened = std::make_shared<Workspace>(options.workspace);
   (void)opened->catalog();
   workspace.set(std::move(opened));
+  destinations.set({});
 }
 
 std::string Session::read_only_reason() const {
@@ -20,7 +21,7 @@ std::string Session::read_only_reason() const {
 }
 
 std::string Session::rules_file() const {
-  return options.workspace.rules.empty() ? "prejoin.yaml" : options.workspace.rules;
+  return options.workspace.rules.empty() ? default_rules_file : options.workspace.rules;
 }
 
 }  // namespace prejoin::server

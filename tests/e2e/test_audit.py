@@ -141,6 +141,14 @@ def test_the_estimate_covers_the_scan_that_confirms_a_count(prejoin, live):
     prejoin("audit", "--rule", "post-author", "--max-cost", 35, exit=2)
     assert "--max-cost" in prejoin("audit", "--rule", "user-posts", "--max-cost", 35, exit=1).stderr
 
+    # The shards pay for the plain scan, and the merge for the consistent one.
+    shard = ("audit", "--shard", "0/1", "-o", "parts")
+    assert "--max-cost" in prejoin(*shard, "--max-cost", 10, exit=1).stderr
+    prejoin(*shard, "--max-cost", 20)
+    for output in [(), ("-o", "fix.plan")]:
+        assert "--max-cost" in prejoin("merge", "parts", *output, "--max-cost", 20, exit=1).stderr
+    prejoin("merge", "parts", "--max-cost", 35, exit=2)
+
 
 def test_a_sample_reads_part_of_the_table_and_never_says_clean(prejoin, live):
     report = prejoin("audit", "--sample", 300, "--rule", "post-author", "--format", "json", exit=None).json()
@@ -243,6 +251,7 @@ def test_only_new_findings_of_the_chosen_kinds_fail(prejoin):
         (["--shard", "2", "-o", "parts"], "0/16"),
         (["--shard", "auto/2", "-o", "parts"], "JOB_COMPLETION_INDEX"),
         (["--shard", "0/2"], "-o FOLDER"),
+        (["--shard", "0/2", "-o", "parts", "--format", "csv"], "merge"),
         (["-o", "findings.txt"], "redirect"),
     ],
 )

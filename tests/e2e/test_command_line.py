@@ -9,7 +9,9 @@ import re
 import subprocess
 
 import pytest
+from blog_model import blog_rules
 from harness import BINARY
+from live_blog import live_blog
 from manual import command_names
 
 LOCAL = ("--local", "blog.db", "--settle", "0s")
@@ -47,6 +49,26 @@ def test_every_command_has_help_with_examples(prejoin):
         assert prejoin("help", name).stdout == text
 
 
+def test_help_lists_only_the_shared_flags_that_make_a_difference(demo):
+    def listed(command):
+        return set(re.findall(r"--[a-z-]+", demo(command, "--help").stdout.partition("\nShared flags\n")[2]))
+
+    assert listed("apply") - listed("audit") == {"--max-wcu", "--settle"}
+    assert "--max-cost" in listed("audit") - listed("watch")
+    assert listed("demo") == set()
+    demo("check", *LOCAL, "--max-rcu", "1,000", "--max-wcu", "2k", "--memory", "1.5 GB", "--max-cost", "0", "--yes")
+
+
+def test_a_named_rules_file_says_which_table_a_plan_is_applied_to(prejoin, dynalite):
+    with live_blog(prejoin, dynalite, stale=[1]) as other, live_blog(prejoin, dynalite, stale=[1]) as own:
+        prejoin.write("other.yaml", blog_rules(f"blog: {{name: {other.table}}}"))
+        own("plan", "-o", "fix.plan")
+        apply = ("apply", "fix.plan", "--yes", "--rules", "other.yaml")
+        assert "--retarget" in own(*apply, exit=1).stderr
+        own(*apply, "--retarget")
+        assert (own.name_on(1), other.name_on(1)) == ("Old name", "Author 1")
+
+
 def test_shared_flags_go_before_or_after_the_command(demo):
     before = demo("--local", "blog.db", "--format=json", "check")
     assert before.json() == demo("check", "--format", "json", "--local=blog.db").json()
@@ -70,6 +92,11 @@ def test_shared_flags_go_before_or_after_the_command(demo):
         (["check", "--max-cost", "nan"], "--max-cost cannot be"),
         (["check", "--table", "blgo=staging"], "nearest is 'blog'"),
         (["apply", "x.plan", "--limit", "-1"], "whole number"),
+        (["watch", "--max-cost", "1"], "--max-wcu"),
+        (["lambda", "--max-cost", "1"], "does not take --max-cost"),
+        (["ui", "-y"], "does not take --yes"),
+        (["import", "a.json", "--from", "b.json"], "does not take --from"),
+        (["demo", "--port", "8000"], "go with --ui"),
         (["apply"], "needs PLAN"),
         (["plan"], "needs -o"),
         (["show", "blog.db"], "plan"),
@@ -149,7 +176,7 @@ def test_check_shows_the_routes_and_the_least_policies(demo):
     policies = demo("check", "--iam", *LOCAL).json()
     assert not actions(policies["audit"]) & {"UpdateItem", "PutItem", "DeleteItem"}
     assert actions(policies["apply"]) & {"UpdateItem", "PutItem", "DeleteItem"} == {"UpdateItem"}
-    assert actions(policies["watch"]) & {"Scan", "GetRecords"} == {"GetRecords"}
+    assert actions(policies["watch"]) & {"PutItem", "GetRecords"} == {"GetRecords"}
     assert demo("check", "--iam", "--for", "watch", *LOCAL).json() == policies["watch"]
 
 

@@ -10,7 +10,7 @@ import yaml
 from harness import BINARY, ROOT
 from manual import SCHEMA, command_names, rules_error
 
-PAGES = [page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))] if page.exists()]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Exit status 2 reports drift, which the demo's store has.
 SHELL_PRELUDE = """set -e -o pipefail
 prejoin() { command prejoin "$@" || [[ $? == 2 ]]; }
@@ -53,5 +53,5 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_names_every_command_and_shared_flag(prejoin):
     reference = (ROOT / "docs/commands.md").read_text()
-    flags = re.findall(r"--[a-z-]+", prejoin("check", "--help").stdout.partition("Shared flags")[2])
+    flags = re.findall(r"--[a-z-]+", prejoin("man").stdout.replace("\\", "").partition("SHARED FLAGS")[2])
     assert [name for name in [*command_names(prejoin), *flags] if not re.search(rf"[` ]{name}\b", reference)] == []
