@@ -38,7 +38,7 @@ std::vector<TableSettings> overridden_settings(std::vector<TableSettings> settin
     // A misspelt alias would leave the command on the table that the user meant to steer it away from.
     if (!declared.empty() && !std::ranges::contains(declared, alias)) {
       throw bad_input(fmt::format("--table names '{}', and the rules have no such table.", alias),
-                      fmt::format("The nearest is '{}'.", nearest_name(alias, declared)));
+                      fmt::format("Did you mean {}?", nearest_name(alias, declared)));
     }
     const auto known = std::ranges::find(settings, alias, &TableSettings::alias);
     (known == settings.end() ? settings.emplace_back(alias) : *known).name = override.substr(equals + 1);

@@ -45,7 +45,7 @@ Command command_named(const std::string& name) {
     names.push_back(command.name);
   }
   throw bad_input(fmt::format("There is no command '{}'.", name),
-                  fmt::format("The nearest is `{}`; `prejoin --help` lists them all.", nearest_name(name, names)));
+                  fmt::format("Did you mean {}? `prejoin --help` lists them all.", nearest_name(name, names)));
 }
 
 void store_value(const Option& option, const std::string& text) {
@@ -74,11 +74,13 @@ void declare_option(CLI::App& parser, const Option& option) {
     parser.add_flag_callback(option.names, [&option] { *std::get<bool*>(option.target) = true; });
     return;
   }
-  CLI::Option* declared = parser.add_option(option.names, CLI::callback_t([&option](const CLI::results_t& texts) {
-                                              for (const std::string& text : texts) store_value(option, text);
-                                              return true;
-                                            }));
-  if (repeats(option)) declared->take_all();
+  const CLI::callback_t store = [&option](const CLI::results_t& texts) {
+    if (texts.size() > 1 && !repeats(option))
+      throw bad_input(fmt::format("{} is given more than once.", names_of(option).back()), "Give it once.");
+    for (const std::string& text : texts) store_value(option, text);
+    return true;
+  };
+  CLI::Option* declared = parser.add_option(option.names, store)->take_all();
   if (repeats(option) && is_positional(option)) declared->expected(1, -1)->allow_extra_args();
 }
 
@@ -103,7 +105,7 @@ Error unexpected_word(const Command& command, const std::vector<Option>& options
                      "`prejoin show PLAN` lists the changes and writes nothing. To rehearse, use a copy with --local.");
   }
   return bad_input(fmt::format("`{}` has no flag {}.", command.name, flag),
-                   fmt::format("The nearest is {}; {} lists them all.", nearest_name(flag, flags), see_help));
+                   fmt::format("Did you mean {}? {} lists them all.", nearest_name(flag, flags), see_help));
 }
 
 // Returns false if the user asked for help instead.
@@ -124,6 +126,9 @@ bool parse_words(const Command& command, const std::vector<Option>& options, Wor
     parser.parse(words);
   } catch (const CLI::CallForHelp&) {
     return false;
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view message = error.what();  // starts with the flag
+    throw bad_input(fmt::format("{} needs a value.", message.substr(0, message.find(':'))), see_help);
   } catch (const CLI::ParseError& error) {
     throw bad_input(error.what(), see_help);
   }
