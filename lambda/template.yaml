@@ -85,6 +85,7 @@ Resources:
                   - dynamodb:DescribeTimeToLive
                   - dynamodb:BatchGetItem
                   - dynamodb:UpdateItem
+                  - dynamodb:Scan # of a sample, before a rule first removes a copy; and for --allow-scan
                 Resource:
                   Fn::Sub: arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${TableName}
               - Sid: FindHolders
@@ -137,6 +138,23 @@ Resources:
           Value:
             Fn::GetAtt: [DroppedBatches, QueueName]
       Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+
+  UnrepairedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Some copies could not be repaired. The function's log names each, and `prejoin audit` lists them.
+      Namespace: prejoin
+      MetricName: unrepaired
+      Dimensions:
+        - Name: function
+          Value:
+            Ref: Function
+      Statistic: Sum
       Period: 300
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold

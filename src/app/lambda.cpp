@@ -20,8 +20,8 @@ std::string lambda_function_name() {
 
 }  // namespace
 
-void serve_lambda(Workspace& workspace, const LambdaOptions& options,
-                  const std::function<void(const std::string&)>& log, const Job& job) {
+void serve_lambda(Workspace& workspace, const WatchConsent& consent, const std::function<void(const std::string&)>& log,
+                  const Job& job) {
   LambdaRuntime runtime;
   Clock& clock = job.clock();
   NoteLog notes(clock, log);
@@ -30,8 +30,8 @@ void serve_lambda(Workspace& workspace, const LambdaOptions& options,
   std::optional<LambdaHandler> handler;
   try {
     const Dataset& data = workspace.dataset(job);
-    check_watchable(data, {options.consent.allow_scan, options.consent.single_region || options.dry_run});
-    handler.emplace(WatchContext{&data, &workspace.store(), &meters, sink, options.dry_run},
+    check_watchable(data, consent);
+    handler.emplace(WatchContext{&data, &workspace.store(), &meters, sink, consent.dry_run},
                     workspace.options().settle);
   } catch (const Error& error) {
     runtime.fail_to_start(error);

@@ -20,6 +20,7 @@ std::string checkpoint_path(const WatchOptions& options, const WorkspaceOptions&
 void watch(Workspace& workspace, const WatchOptions& options, WatchMeters& meters, const WatchListener& listener,
            const Job& job) {
   const WorkspaceOptions& given = workspace.options();
+  const bool dry_run = options.consent.dry_run;
   Store& store = workspace.store();
   const Dataset& data = workspace.dataset(job);
   WatchStart start{.checkpoints = checkpoint_path(options, given)};
@@ -29,7 +30,7 @@ void watch(Workspace& workspace, const WatchOptions& options, WatchMeters& meter
     if (table.stream_view != both_images) throw unusable_stream(table.name, table.stream_view, store.target());
     start.tables.push_back(table.name);
   }
-  check_watchable(data, {options.consent.allow_scan, options.consent.single_region || options.dry_run});
+  check_watchable(data, options.consent);
 
   WatcherOptions pace{.propagator = {.settle = given.settle}, .exit_when_idle = options.exit_when_idle};
   std::unique_ptr<StreamSource> dynamodb_streams;
@@ -48,17 +49,15 @@ void watch(Workspace& workspace, const WatchOptions& options, WatchMeters& meter
   }
 
   std::optional<CheckpointFile> file;
-  if (!options.dry_run || std::filesystem::exists(start.checkpoints))
-    file.emplace(start.checkpoints, data, !options.dry_run);
+  if (!dry_run || std::filesystem::exists(start.checkpoints)) file.emplace(start.checkpoints, data, !dry_run);
   Checkpoint checkpoint = file ? file->load() : Checkpoint();
   if (options.reset) checkpoint.streams.clear();
   start.resumed = !checkpoint.streams.empty();
   const auto save = [&](const Checkpoint& reached) {
-    if (!options.dry_run) file->save(reached);
+    if (!dry_run) file->save(reached);
   };
 
-  Watcher watcher({&data, &store, &meters, listener.on_event, options.dry_run}, std::move(streams), checkpoint, save,
-                  pace);
+  Watcher watcher({&data, &store, &meters, listener.on_event, dry_run}, std::move(streams), checkpoint, save, pace);
   listener.on_start(start);
   watcher.run(job);
 }

@@ -12,7 +12,6 @@ namespace prejoin {
 
 struct WatchOptions {
   WatchConsent consent{};
-  bool dry_run = false;
   std::string checkpoints{};  // empty: beside the local store, or else prejoin.checkpoints
   bool reset = false;         // forget the checkpoints, and start at the oldest record
   std::optional<Seconds> exit_when_idle{};

@@ -17,8 +17,8 @@ struct WatchFlags {
   std::optional<std::uint64_t> metrics_port;
 };
 
-std::vector<Option> engine_options(bool& dry_run, WatchConsent& consent) {
-  return {{"--dry-run", "Report what would be repaired, and write nothing", &dry_run},
+std::vector<Option> engine_options(WatchConsent& consent) {
+  return {{"--dry-run", "Report what would be repaired, and write nothing", &consent.dry_run},
           {"--allow-scan", "Accept a table scan for each change where a rule has no index", &consent.allow_scan},
           {"--single-region", "State that the application writes this global table in this region only",
            &consent.single_region}};
@@ -33,7 +33,7 @@ Exit run_watch(WatchFlags& flags, Invocation& invocation) {
   Workspace workspace(invocation.workspace);
   const Store& store = workspace.store();
   WatchMeters meters;
-  WatchView view(for_a_person, flags.options.dry_run, meters, clock);
+  WatchView view(for_a_person, flags.options.consent.dry_run, meters, clock);
 
   std::optional<HttpServer> server;
   if (flags.metrics_port) {
@@ -69,13 +69,13 @@ Exit run_watch(WatchFlags& flags, Invocation& invocation) {
   }
   view.finish(store.usage());
   if (!flags.options.exit_when_idle) return Exit::done;
-  const bool drift_left = meters.unrepaired > meters.released || (flags.options.dry_run && meters.repairs > 0);
+  const bool drift_left = meters.unrepaired > 0 || (flags.options.consent.dry_run && meters.repairs > 0);
   return drift_left || job.stop_requested() ? Exit::work_left : Exit::done;
 }
 
 Command watch_command() {
   auto flags = std::make_shared<WatchFlags>();
-  std::vector<Option> options = engine_options(flags->options.dry_run, flags->options.consent);
+  std::vector<Option> options = engine_options(flags->options.consent);
   options.append_range(std::vector<Option>{
       {"--checkpoints", "Where to keep its place (default: prejoin.checkpoints, or beside the local store)",
        &flags->options.checkpoints, "FILE"},
@@ -103,14 +103,14 @@ Command watch_command() {
 }
 
 Command lambda_command() {
-  auto options = std::make_shared<LambdaOptions>();
-  const auto run = [options](Invocation& invocation) {
+  auto consent = std::make_shared<WatchConsent>();
+  const auto run = [consent](Invocation& invocation) {
     Workspace workspace(invocation.workspace);
     const auto log = [](const std::string& line) {
       print_line(line);
       flush_output();
     };
-    serve_lambda(workspace, *options, log, invocation.job);
+    serve_lambda(workspace, *consent, log, invocation.job);
     return Exit::done;
   };
   return {
@@ -120,7 +120,7 @@ Command lambda_command() {
           "The engine of `watch` as a custom runtime, with Lambda reading the shards and keeping the checkpoints. The "
           "bootstrap in the zip that `make lambda` builds runs this, with the flags in PREJOIN_OPTIONS.",
       .examples = {"prejoin lambda --table blog=prod-blog --max-wcu 200"},
-      .options = engine_options(options->dry_run, options->consent),
+      .options = engine_options(*consent),
       .run = run,
   };
 }

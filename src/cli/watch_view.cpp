@@ -86,10 +86,7 @@ void WatchView::show(const WatchEvent& event) {
 std::string WatchView::figures(const Usage& usage) const {
   std::string text = fmt::format("{}, {} {}", count_of(meters_->records, "record"), count_of(meters_->repairs, "copy"),
                                  dry_run_ ? "to repair" : "repaired");
-  const std::uint64_t released = meters_->released;
-  if (const std::uint64_t left = meters_->unrepaired - released; left > 0) {
-    text += fmt::format(", {} not repaired", with_commas(left));
-  }
+  if (meters_->unrepaired > 0) text += fmt::format(", {} not repaired", with_commas(meters_->unrepaired));
   if (meters_->conflicts > 0) text += ", " + count_of(meters_->conflicts, "conflict");
   if (usage.throttles > 0) text += ", " + count_of(usage.throttles, "throttle");
   return text + fmt::format(", {:.0f} read and {:.0f} write units", usage.read_units, usage.write_units);

@@ -9,15 +9,14 @@
 namespace prejoin {
 namespace {
 
-// Past these, a report may be repeated, and a held-back repair is left to `audit`. It has been reported either way.
+// Past this, a report may be repeated.
 constexpr std::size_t most_remembered_reports = 100'000;
-constexpr std::size_t most_held_back_keys = 10'000;
 
 }  // namespace
 
 Mender::Mender(WatchContext context, std::set<std::string> proven_rules, std::function<bool(const Finding&)> has_source)
     : context_(std::move(context)),
-      evidence_(context_.data->rules(), std::move(proven_rules)),
+      evidence_(*context_.data, std::move(proven_rules)),
       has_source_(std::move(has_source)) {}
 
 std::vector<bool> Mender::screen(const RuledTable& table, const RuleMask& rules, std::span<const ItemView> images,
@@ -36,8 +35,9 @@ std::vector<bool> Mender::screen(const RuledTable& table, const RuleMask& rules,
   return suspect;
 }
 
-bool Mender::permits(const Finding& finding) {
+bool Mender::permits(const Finding& finding, const Job& job) {
   if (finding.ref && has_source_(finding)) evidence_.observe_pair(*finding.rule);
+  evidence_.look_for(finding, job);
   return evidence_.vouches_for(finding);
 }
 
@@ -46,7 +46,7 @@ void Mender::repair_batch(const RuledTable& table, const RuleMask& rules, std::s
   LiveSources sources(*context_.data, {.observe = observe}, job);
   try {
     repair(*context_.data, *context_.store, table, batch,
-           {.permit = [&](std::size_t /*repair*/, const Finding& finding) { return permits(finding); },
+           {.permit = [&](std::size_t /*repair*/, const Finding& finding) { return permits(finding, job); },
             .observe = observe,
             .enabled = rules,
             .sources = &sources,
@@ -98,20 +98,13 @@ std::vector<Key> Mender::mend(const RuledTable& table, const RuleMask& rules, st
 }
 
 void Mender::report_left(const RuledTable& table, const Repair& repair, const Finding& finding) {
-  const bool is_drift = finding.kind <= Kind::extra || finding.repairable;
   WatchEvent event{WatchEvent::Kind::unrepaired, table.schema->alias, repair.holder.key, &finding, finding.reason};
-  if (is_drift && !evidence_.vouches_for(finding)) {
-    const std::string doubt = evidence_.doubt(*finding.rule);
+  // Only permits() refuses a repair without giving a reason.
+  const bool held_back = finding.kind <= Kind::extra && !finding.repairable && finding.reason.empty();
+  const std::string doubt = held_back ? evidence_.doubt(*finding.rule) : "";
+  if (held_back) {
     event.reason = doubt;
-    const bool reported = report(event);
-    HeldBack& held = held_back_[{finding.rule->index, finding.sources > 0}];
-    held.finding = finding;
-    if (held.keys.size() == most_held_back_keys) return;
-    held.keys.insert(repair.holder.key);
-    if (reported) ++held.reports;
-    return;
-  }
-  if (finding.repairable && context_.dry_run) {
+  } else if (finding.repairable && context_.dry_run) {
     event.kind = WatchEvent::Kind::would_repair;
   } else if (finding.repairable) {
     event.reason = repair.failure;
@@ -119,35 +112,16 @@ void Mender::report_left(const RuledTable& table, const Repair& repair, const Fi
   report(event);
 }
 
-bool Mender::has_released() const {
-  return std::ranges::any_of(held_back_, [&](const auto& held) { return evidence_.vouches_for(held.second.finding); });
-}
-
-std::vector<Mender::Released> Mender::take_released() {
-  std::vector<Released> released;
-  for (auto held = held_back_.begin(); held != held_back_.end();) {
-    if (evidence_.vouches_for(held->second.finding)) {
-      released.push_back({held->second.finding.rule, std::move(held->second.keys)});
-      context_.meters->released += held->second.reports;
-      held = held_back_.erase(held);
-    } else {
-      ++held;
-    }
-  }
-  return released;
-}
-
-bool Mender::report(const WatchEvent& event) {
+void Mender::report(const WatchEvent& event) {
   std::string identity = fmt::format("{} {} {}", event.table, event.key.bytes(), event.reason);
   if (const Finding* finding = event.finding) {
     identity += fmt::format(" {} {} {} {} {}", finding->rule->index, finding->path.text(), finding->ref.bytes(),
                             finding->found.bytes(), finding->expected.bytes());
   }
   if (reported_.size() == most_remembered_reports) reported_.clear();
-  if (!reported_.insert(std::hash<std::string>{}(identity)).second) return false;
+  if (!reported_.insert(std::hash<std::string>{}(identity)).second) return;
   ++(event.kind == WatchEvent::Kind::would_repair ? context_.meters->repairs : context_.meters->unrepaired);
   context_.sink(event);
-  return true;
 }
 
 }  // namespace prejoin

@@ -1,6 +1,5 @@
 #pragma once
 #include <functional>
-#include <map>
 #include <set>
 #include <unordered_set>
 #include <vector>
@@ -25,11 +24,6 @@ struct WatchContext {
 // bad item from failing the rest, and reports each outcome once. One thread at a time.
 class Mender {
  public:
-  struct Released {
-    const Rule* rule;
-    std::set<Key> keys;
-  };
-
   // `has_source` tells whether a real source is known to have, or have had, a reference.
   Mender(WatchContext context, std::set<std::string> proven_rules, std::function<bool(const Finding&)> has_source);
 
@@ -43,28 +37,17 @@ class Mender {
   std::vector<Key> mend(const RuledTable& table, const RuleMask& rules, std::span<const Candidate> holders,
                         const std::function<bool(const Key&)>& last_try, const Job& job);
 
-  // Holders whose repair was held back, and for whose rule there is evidence by now.
-  [[nodiscard]] std::vector<Released> take_released();
-  [[nodiscard]] bool has_released() const;
-
-  // Unless it has been reported lately; returns whether it was now.
-  bool report(const WatchEvent& event);
+  // Unless it has been reported lately.
+  void report(const WatchEvent& event);
 
  private:
-  struct HeldBack {
-    Finding finding;
-    std::set<Key> keys;
-    std::uint64_t reports = 0;
-  };
-
-  bool permits(const Finding& finding);
+  bool permits(const Finding& finding, const Job& job);
   void repair_batch(const RuledTable& table, const RuleMask& rules, std::span<Repair> batch, const Job& job);
   void report_left(const RuledTable& table, const Repair& repair, const Finding& finding);
 
   WatchContext context_;
   Evidence evidence_;
   std::function<bool(const Finding&)> has_source_;
-  std::map<std::pair<std::size_t, bool>, HeldBack> held_back_;  // by rule, and whether a source was behind it
   std::unordered_set<std::size_t> reported_;
 };
 

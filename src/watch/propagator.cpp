@@ -206,11 +206,6 @@ void Propagator::work(const Job& job, const std::function<void()>& meanwhile) {
   }
   if (!changed_holders_.empty()) screen_changed_holders(job);
   backlog_.take_turn(job);
-  for (const auto& [rule, keys] : mender_.take_released()) {
-    backlog_.add({.table = &context_.data->table_of(*rule->holder),
-                  .rules = rules_.with_dependents(*rule),
-                  .keys = {keys.begin(), keys.end()}});
-  }
   context_.meters->backlog = backlog_.keys() + waiting_refs();
 }
 
@@ -221,7 +216,7 @@ std::size_t Propagator::waiting_refs() const {
 }
 
 Seconds Propagator::next_due() const {
-  Seconds due = changed_holders_.empty() && !mender_.has_released() ? backlog_.next_due() : 0;
+  Seconds due = changed_holders_.empty() ? backlog_.next_due() : 0;
   if (backlog_.queues() >= most_queues) return due;
   for (const PassSchedule& schedule : schedules_) due = std::min(due, schedule.next_due());
   return due;

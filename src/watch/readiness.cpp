@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "access/join_route.h"
+#include "access/via_index.h"
 #include "repair/repairer.h"
 #include "store/stream.h"
 #include "watch/watched_rules.h"
@@ -14,13 +15,13 @@ void refuse_scan(const Dataset& data, const Rule& rule, Side side) {
   if (join_route(data, rule, side).kind != Route::Kind::scan) return;
   const bool of_holders = side == Side::holder;
   const Entity& entity = of_holders ? *rule.holder : *rule.source;
+  const std::string via = via_advice(data, rule, side);
   throw Error(
       ErrorCode::refused,
-      fmt::format("Rule {} has no key or index that finds its {} ({}), so changes would each scan all of {}.",
+      fmt::format("Rule {} has no key or index that is sure to find its {} ({}), so changes would each scan all of {}.",
                   rule.name, of_holders ? "holders" : "sources", entity.name, data.table_of(entity).schema->name),
-      fmt::format("Add an index on the join, name one with `{}`, set `repair: false` on the rule, or accept the "
-                  "scans with --allow-scan.",
-                  of_holders ? "via" : "source_via"));
+      fmt::format("{} Or set `repair: false` on the rule, or accept the scans with --allow-scan.",
+                  via.empty() ? "Add an index on the join; `prejoin advise` prints the command." : via));
 }
 
 }  // namespace
@@ -32,7 +33,7 @@ void check_watchable(const Dataset& data, const WatchConsent& consent) {
   }
   for (const Rule& rule : data.rules().rules()) {
     if (!WatchedRules::watches(rule)) continue;
-    check_not_global(*data.table_of(*rule.holder).schema, consent.single_region);
+    check_not_global(*data.table_of(*rule.holder).schema, consent.single_region || consent.dry_run);
     if (rule.source == nullptr || consent.allow_scan) continue;
     refuse_scan(data, rule, Side::holder);
     refuse_scan(data, rule, Side::source);

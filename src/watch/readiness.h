@@ -11,6 +11,7 @@ namespace prejoin {
 struct WatchConsent {
   bool allow_scan = false;
   bool single_region = false;  // the application writes a global table in this region only
+  bool dry_run = false;        // nothing may be written
 };
 
 // Throws Error if no rule writes, one needs a scan, or one writes to a global table, without consent.

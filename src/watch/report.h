@@ -37,7 +37,6 @@ struct WatchMeters {
   std::atomic<std::uint64_t> repairs;   // copies written or, in a dry run, found
   std::atomic<std::uint64_t> conflicts;
   std::atomic<std::uint64_t> unrepaired;
-  std::atomic<std::uint64_t> released;  // of those, held back at first and taken up again
   std::atomic<std::uint64_t> retries;
   std::atomic<std::uint64_t> backlog;  // items and references waiting now
   std::atomic<Seconds> current_as_of;  // every change before this has been dealt with; 0 at the start

@@ -115,7 +115,22 @@ def test_it_repairs_a_table_within_the_templates_policy(function, dynalite):
     resources = yaml.safe_load((ROOT / "lambda/template.yaml").read_text())["Resources"]
     statements = resources["Role"]["Properties"]["Policies"][0]["PolicyDocument"]["Statement"]
     on_table = {action for each in statements if ":table/" in str(each["Resource"]) for action in each["Action"]}
-    assert on_table == {f"dynamodb:{operation}" for operation in proxy.counts}
+    assert on_table - {f"dynamodb:{operation}" for operation in proxy.counts} == {"dynamodb:Scan"}
+    assert proxy.counts.keys() <= {action.removeprefix("dynamodb:") for action in on_table}
+
+
+@pytest.mark.parametrize("may_scan", [True, False])
+def test_a_new_process_samples_the_table_before_its_first_removal(function, dynalite, may_scan):
+    blog = Blog(dynalite, 1)
+    nameless = {name: value for name, value in user("", "2").items() if name != "name"}
+    dynalite.put(blog.table, [nameless, post("late", "Gone", "2")])
+    with Proxy(dynalite) as proxy, function(proxy, blog.flags) as runtime:
+        if not may_scan:
+            proxy.before = lambda request: refusal("AccessDeniedException") if request.operation == "Scan" else None
+        assert runtime.invoke([record(blog.table, 1, None, post("late", "Gone", "2"))]) == DONE
+        assert runtime.lines()[-1]["unrepaired"] == (not may_scan)
+    assert ("Gone" in str(dynalite.scan(blog.table))) == (not may_scan)
+    assert proxy.counts["Scan"] == 1
 
 
 def test_a_fan_out_too_large_for_one_invocation_is_handed_back_until_done(function, dynalite):

@@ -52,7 +52,7 @@ class WatchWorld {
 
   void check() const {
     const std::vector<std::string> wrong = blog_.wrong_copies();
-    // Only a worker that has yet to see a rule's attributes may leave a removal undone, and it has to say so.
+    // Only a worker that finds a rule's attributes nowhere may leave a removal undone, and it has to say so.
     EXPECT_TRUE(wrong.empty() || (held_back_ && !starts_with_evidence_))
         << fmt::format("{}\n", fmt::join(wrong, "\n")) << history();
     for (const SimulatedStore::Change& change : store_.history()) {

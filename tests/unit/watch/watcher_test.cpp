@@ -224,7 +224,7 @@ TEST_F(Watching, AMisspeltSourcePathErasesNothing) {
   use_rules("\n  post-author: {holder: post, source: user, join: {authorId: userId}, copy: {authorName: nmae}}");
   start_with_posts(2);
   EXPECT_EQ(posts_by("A"), 2);
-  EXPECT_TRUE(mentions(log_, "held back until some user is seen with nmae"));
+  EXPECT_TRUE(mentions(log_, "held back: no user has been seen with nmae"));
 }
 
 TEST_F(Watching, AMisspeltJoinZeroesNothing) {
@@ -236,19 +236,53 @@ TEST_F(Watching, AMisspeltJoinZeroesNothing) {
   EXPECT_TRUE(mentions(log_, "held back"));
 }
 
-TEST_F(Watching, AHeldBackRemovalIsMadeOnceThePathIsSeenAndTheProofIsKept) {
-  put("{'PK':'USER#1'}");
+TEST_F(Watching, ANewProcessFindsItsEvidenceInTheTableAndKeepsTheProof) {
+  name_user(1, "A");
+  put("{'PK':'USER#2'}");
   add_posts(1, 1, "A");
-  const auto watcher = start();
-  step_until(*watcher, [&] { return watcher->idle(); });
-  EXPECT_EQ(posts_by("A"), 1);
-  name_user(2, "B");
-  clock_.sleep(1);
-  watcher->run(job_);
-  EXPECT_EQ(posts_by("A"), 0);
-  EXPECT_EQ(meters_.unrepaired, meters_.released);
-  add_posts(1, 1, "A");
+  catch_up();
+  checkpoint_.proven_rules.clear();
+  add_posts(2, 2, "gone");
+  EXPECT_EQ(catch_up().writes, 2);
+  EXPECT_EQ(posts_by("gone"), 0);
+  EXPECT_EQ(meters_.unrepaired, 0);
+  const std::uint64_t scans = store_.usage().scans;
+  add_posts(2, 1, "gone");
   EXPECT_EQ(catch_up().writes, 1);
+  EXPECT_EQ(store_.usage().scans, scans);
+}
+
+TEST_F(Watching, ASampleShowsThePairThatAZeroOrAnOrphansRemovalNeeds) {
+  for (const auto& [rule, wrong] : std::map<std::string_view, std::string>{
+           {count_rule, "{'PK':'USER#2','postCount':3}"},
+           {"\n  r: {holder: post, source: user, join: {authorId: userId}, copy: {authorName: name}, orphans: remove}",
+            "{'PK':'POST#orphan','authorId':'9','authorName':'gone'}"}}) {
+    use_rules(rule);
+    name_user(1, "A");
+    add_posts(1, 1, "A");
+    catch_up();
+    checkpoint_.proven_rules.clear();
+    put(wrong);
+    EXPECT_EQ(catch_up().writes, 1) << rule;
+  }
+  EXPECT_EQ(meters_.unrepaired, 0) << log_;
+}
+
+TEST_F(Watching, AMisspeltRuleIsSampledOnceAnHour) {
+  use_rules("\n  post-author: {holder: post, source: user, join: {authorId: userId}, copy: {authorName: nmae}}");
+  name_user(1, "A");
+  const auto watcher = start();
+  const auto scans_for_a_post = [&](Seconds later) {
+    const std::uint64_t before = store_.usage().scans;
+    clock_.sleep(later);
+    add_posts(1, 1, "A");
+    watcher->run(job_);
+    return store_.usage().scans - before;
+  };
+  EXPECT_GT(scans_for_a_post(0), 0);
+  EXPECT_EQ(scans_for_a_post(60), 0);
+  EXPECT_GT(scans_for_a_post(3600), 0);
+  EXPECT_EQ(posts_by("A"), 3);
 }
 
 TEST_F(Watching, ADryRunReportsEachCopyOnceAndWritesNothing) {
@@ -282,6 +316,18 @@ TEST_F(Watching, RefusesScansAndRulesThatNeverWrite) {
   EXPECT_EQ(error_of([&] { check_watchable(*data_, {.allow_scan = true}); }), "");
   use_rules("\n  r: {holder: post, source: user, join: {editorId: userId}, copy: {editorName: name}, repair: false}");
   EXPECT_TRUE(mentions(error_of([&] { check_watchable(*data_, {}); }), "No rule may write"));
+}
+
+TEST_F(Watching, ARefusedScanNamesTheIndexThatWouldServe) {
+  store_.create_table({.name = "notes",
+                       .key = {{{"id", Type::string}}},
+                       .indexes = {{.name = "byOwner", .key = {{{"owner", Type::string}}, {{"at", Type::string}}}}}},
+                      job_);
+  const auto rules = parse_rules(R"(
+entities: {user: {table: blog}, note: {table: notes}}
+rules: {r: {holder: note, source: user, join: {owner: PK}, copy: {ownerName: name}}})",
+                                 "prejoin.yaml");
+  EXPECT_TRUE(mentions(error_of([&] { check_watchable(Dataset(*rules, catalog_, job_), {}); }), "`via: byOwner`"));
 }
 
 TEST_F(Watching, ACheckpointFileHasOneOwnerAndForgetsProofWhenTheRulesChange) {
