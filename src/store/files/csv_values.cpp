@@ -16,6 +16,21 @@ bool is_digits(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
 }
 
+// Whether reading the cell as a number would lose nothing but zeros after the point: 007 and +1 are text.
+bool is_plain_number(std::string_view cell) {
+  // As spreadsheets write large and small numbers. Without the sign, 1e3 could be an id in hexadecimal.
+  if (const std::size_t e = cell.find_first_of("eE"); e != std::string_view::npos) {
+    const std::string_view exponent = cell.substr(e + 1);
+    const bool has_sign = exponent.starts_with('+') || exponent.starts_with('-');
+    return has_sign && is_plain_number(cell.substr(0, e)) && (cell.contains('.') || e <= 2) && decimal::is_valid(cell);
+  }
+  const std::string_view magnitude = cell.substr(cell.starts_with('-') ? 1 : 0);
+  const std::string_view whole = magnitude.substr(0, magnitude.find('.'));
+  if (!is_digits(whole) || (whole.size() > 1 && whole.front() == '0')) return false;
+  if (whole.size() < magnitude.size() && !is_digits(magnitude.substr(whole.size() + 1))) return false;
+  return cell.size() <= 38 || decimal::is_valid(cell);
+}
+
 // Whether the children of a list or map are all like {"S":"x"}, as the console writes them.
 bool has_tagged_children(ValueView container) {
   const auto tagged = [](ValueView child) {
@@ -121,6 +136,14 @@ Value value_in_cell(std::string_view cell, Type type) {
   throw bad_input(fmt::format("The cell is not of type {}.", type_name(type)), "Correct the cell or the heading.");
 }
 
+Value value_in_column(std::string_view cell, const CsvColumn& column) {
+  if (column.decimal_mark != 0 && (column.type == Type::absent || column.type == Type::number)) {
+    if (const std::string plain = plain_number_in(cell, column.decimal_mark); !plain.empty())
+      return Value::number(plain);
+  }
+  return value_in_cell(cell, column.type);
+}
+
 class CsvDecoder : public RecordDecoder {
  public:
   CsvDecoder(const Part& part, const TableSchema& table, const Projection& projection)
@@ -142,7 +165,7 @@ class CsvDecoder : public RecordDecoder {
     for (std::size_t at = 0; at < std::min(cells.size(), columns_.size()); ++at) {
       if (cells[at].empty() || columns_[at].name.empty()) continue;
       try {
-        values_[at] = value_in_cell(cells[at], columns_[at].type);
+        values_[at] = value_in_column(cells[at], columns_[at]);
       } catch (const Error& error) {
         throw error.at("column " + columns_[at].name);
       }
@@ -161,18 +184,25 @@ class CsvDecoder : public RecordDecoder {
 
 }  // namespace
 
-bool is_plain_number(std::string_view cell) {
-  // As spreadsheets write large and small numbers. Without the sign, 1e3 could be an id in hexadecimal.
-  if (const std::size_t e = cell.find_first_of("eE"); e != std::string_view::npos) {
-    const std::string_view exponent = cell.substr(e + 1);
-    const bool has_sign = exponent.starts_with('+') || exponent.starts_with('-');
-    return has_sign && is_plain_number(cell.substr(0, e)) && (cell.contains('.') || e <= 2) && decimal::is_valid(cell);
+std::string plain_number_in(std::string_view cell, char decimal_mark) {
+  cell = without_outer_space(cell);
+  if (cell.empty() || !is_digits(cell.substr(cell.size() - 1))) return "";
+  const std::string_view whole = cell.substr(0, cell.find(decimal_mark));
+  const std::size_t sign = whole.starts_with('-') ? 1 : 0;
+  const std::size_t first_group = std::min(whole.find_first_not_of("0123456789", sign), whole.size());
+  std::string plain(whole.substr(0, first_group));
+  std::string_view rest = whole.substr(first_group);
+  if (!rest.empty() && (first_group == sign || first_group > sign + 3 || whole[sign] == '0')) return "";
+  // Among them the two no-break spaces and the apostrophes that spreadsheets write.
+  for (const std::string_view gap : {",", ".", " ", "\u00a0", "\u202f", "'", "\u2019"}) {
+    if (!rest.starts_with(gap)) continue;
+    for (; rest.starts_with(gap) && rest.size() >= gap.size() + 3; rest.remove_prefix(gap.size() + 3)) {
+      plain += rest.substr(gap.size(), 3);
+    }
+    break;
   }
-  const std::string_view magnitude = cell.substr(cell.starts_with('-') ? 1 : 0);
-  const std::string_view whole = magnitude.substr(0, magnitude.find('.'));
-  if (!is_digits(whole) || (whole.size() > 1 && whole.front() == '0')) return false;
-  if (whole.size() < magnitude.size() && !is_digits(magnitude.substr(whole.size() + 1))) return false;
-  return cell.size() <= 38 || decimal::is_valid(cell);
+  if (whole.size() < cell.size()) plain.append(".").append(cell.substr(whole.size() + 1));
+  return rest.empty() && is_plain_number(plain) ? plain : "";
 }
 
 Type look_of(std::string_view cell) {

@@ -6,8 +6,8 @@
 
 namespace prejoin::files {
 
-// Whether reading the cell as a number would lose nothing but zeros after the point: 007 and +1 are text.
-[[nodiscard]] bool is_plain_number(std::string_view cell);
+// "1250.5" for 1,250.5 with the mark '.', or for 1.250,5 and 1 250,5 with ','. Empty if the cell is no such number.
+[[nodiscard]] std::string plain_number_in(std::string_view cell, char decimal_mark);
 // What a cell would be if its column allowed it: number, boolean, null, list or map. Otherwise string.
 [[nodiscard]] Type look_of(std::string_view cell);
 

@@ -1,14 +1,11 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
-#include <set>
 
 #include "base/text.h"
+#include "store/files/csv_columns.h"
 #include "store/files/csv_rows.h"
-#include "store/files/csv_values.h"
 #include "store/files/outline.h"
-#include "store/files/record_splitter.h"
 
 namespace prejoin::files {
 namespace {
@@ -93,107 +90,6 @@ RowSample sample_with_best_separator(TextStream& stream) {
   return best;
 }
 
-// "tags (SS)" or "tags".
-CsvColumn column_headed(std::string_view heading) {
-  heading = without_outer_space(heading);
-  const std::size_t open = heading.rfind(" (");
-  if (open != std::string_view::npos && heading.ends_with(')')) {
-    if (const auto type = type_named(heading.substr(open + 2, heading.size() - open - 3))) {
-      return {.name = std::string(heading.substr(0, open)), .type = *type, .declared = true};
-    }
-  }
-  return {.name = std::string(heading)};
-}
-
-void require_utf8(std::string_view row) {
-  if (!is_utf8(row)) throw bad_input("The text is not UTF-8.", "Save the file as UTF-8 (in Excel: CSV UTF-8).");
-}
-
-// One name may head several columns if each declares another type.
-std::vector<CsvColumn> header_columns(std::string_view header, char separator) {
-  require_utf8(header);
-  std::vector<CsvColumn> columns;
-  std::map<std::string, std::set<Type>> headed;
-  CsvCells splitter(separator);
-  for (const std::string_view heading : splitter.split(header)) {
-    const CsvColumn& column = columns.emplace_back(column_headed(heading));
-    std::set<Type>& types = headed[column.name];
-    const bool repeated = !types.insert(column.type).second || (types.size() > 1 && types.contains(Type::absent));
-    if (repeated && !column.name.empty()) {
-      throw bad_input(fmt::format("Two columns are headed \"{}\".", column.name),
-                      "Rename one. The first row must name the attributes.");
-    }
-  }
-  while (!columns.empty() && columns.back().name.empty()) columns.pop_back();
-  return columns;
-}
-
-// What the cells of a column with no declared type look like.
-struct ColumnLooks {
-  std::uint64_t numbers = 0;
-  std::uint64_t texts = 0;
-  std::uint64_t comma_numbers = 0;  // among the texts, such as 1,5 and 1.234,5
-  std::string first_text{};
-
-  void add(std::string_view cell) {
-    if (cell.empty()) return;
-    const Type look = look_of(cell);
-    if (look == Type::number) ++numbers;
-    if (look != Type::string) return;
-    if (texts++ == 0) first_text = cell.substr(0, 40);
-    const bool numeric = cell.find_first_not_of("-0123456789,. ") == std::string_view::npos;
-    if (numeric && std::ranges::count(cell, ',') == 1 && !cell.contains(", ")) ++comma_numbers;
-  }
-};
-
-void check_row(const std::vector<std::string_view>& cells, const std::vector<CsvColumn>& columns) {
-  if (cells.size() < columns.size()) {
-    throw bad_input(fmt::format("This row has {}, and the header has {}: the file may be truncated.",
-                                count_of(cells.size(), "cell"), columns.size()),
-                    "Give every row a cell for each column, and remove any text below the table.");
-  }
-  for (std::size_t at = 0; at < cells.size(); ++at) {
-    if ((at < columns.size() && !columns[at].name.empty()) || without_outer_space(cells[at]).empty()) continue;
-    throw bad_input(fmt::format("Cell {} has no heading above it.", at + 1),
-                    "Name every column in the first row, and put quotes around a cell that holds the separator.");
-  }
-}
-
-// Checks every row. One cell of plain text makes its whole column text, so that postcodes all have one type.
-void infer_column_types(Storage& storage, Part& part, const Job& job) {
-  std::vector<ColumnLooks> looks(part.columns.size());
-  RecordSplitter rows(storage, part, job);
-  CsvCells splitter(part.separator, part.spaced);
-  std::uint64_t count = 0;
-  for (Chunk chunk; rows.next(chunk); count += chunk.records.size()) {
-    for (std::size_t row = 0; row < chunk.records.size(); ++row) {
-      try {
-        require_utf8(chunk.records[row]);
-        const std::vector<std::string_view>& cells = splitter.split(chunk.records[row]);
-        check_row(cells, part.columns);
-        for (std::size_t at = 0; at < looks.size(); ++at) looks[at].add(cells[at]);
-      } catch (const Error& error) {
-        throw error.at(storage.place(part.file, chunk.offset_of(row), job));
-      }
-    }
-  }
-  part.records = count;
-  for (std::size_t at = 0; at < looks.size(); ++at) {
-    CsvColumn& column = part.columns[at];
-    if (column.declared || looks[at].texts == 0) continue;
-    column.type = Type::string;
-    if (looks[at].comma_numbers < looks[at].texts || part.separator == ',') {
-      if (looks[at].numbers <= looks[at].texts) continue;
-      job.progress().note(fmt::format("{}: column {} is read as text, because it holds \"{}\" among its numbers.",
-                                      part.file.name, column.name, looks[at].first_text));
-      continue;
-    }
-    throw bad_input(fmt::format("{}: column {} holds {}, which could be a number with a decimal comma, or text.",
-                                part.file.name, column.name, looks[at].first_text),
-                    fmt::format("Write numbers with a point, or head the column \"{} (S)\" for text.", column.name));
-  }
-}
-
 }  // namespace
 
 FileTable outline_csv(Storage& storage, const DataFile& file, TextStream& stream, const Job& job) {
@@ -216,7 +112,7 @@ FileTable outline_csv(Storage& storage, const DataFile& file, TextStream& stream
   } catch (const Error& error) {
     throw stream.error(error.cause(), error.next_step());
   }
-  infer_column_types(storage, part, job);
+  survey_columns(storage, part, job);
   FileTable table;
   table.schema.item_count = *part.records;
   table.parts.push_back(std::move(part));

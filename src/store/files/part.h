@@ -25,6 +25,7 @@ struct CsvColumn {
   std::string name;          // empty for a column with no heading, which must stay empty
   Type type = Type::absent;  // absent: by the look of each cell
   bool declared = false;     // by the heading
+  char decimal_mark = 0;     // set if its numbers are written for people, as 1,250.00 or 1.250,00
 };
 
 // What one file holds of one table.
@@ -44,6 +45,7 @@ struct Part {
   std::vector<CsvColumn> columns{};
 
   std::optional<std::uint64_t> records{};  // how many there must be, where that is known
+  bool exported = false;                   // by DynamoDB, so no two items share a key
   bool may_repeat = false;                 // a model can list one item under several facets
   std::size_t layer = 0;                   // a change hides its key's item in lower layers
 

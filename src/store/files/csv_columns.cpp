@@ -1,0 +1,176 @@
+#include "store/files/csv_columns.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "store/files/csv_rows.h"
+#include "store/files/csv_values.h"
+#include "store/files/record_splitter.h"
+
+namespace prejoin::files {
+namespace {
+
+// "tags (SS)" or "tags".
+CsvColumn column_headed(std::string_view heading) {
+  heading = without_outer_space(heading);
+  const std::size_t open = heading.rfind(" (");
+  if (open != std::string_view::npos && heading.ends_with(')')) {
+    if (const auto type = type_named(heading.substr(open + 2, heading.size() - open - 3))) {
+      return {.name = std::string(heading.substr(0, open)), .type = *type, .declared = true};
+    }
+  }
+  return {.name = std::string(heading)};
+}
+
+void require_utf8(std::string_view row) {
+  if (!is_utf8(row)) throw bad_input("The text is not UTF-8.", "Save the file as UTF-8 (in Excel: CSV UTF-8).");
+}
+
+void check_row(const std::vector<std::string_view>& cells, const std::vector<CsvColumn>& columns) {
+  if (cells.size() < columns.size()) {
+    throw bad_input(fmt::format("This row has {}, and the header has {}: the file may be truncated.",
+                                count_of(cells.size(), "cell"), columns.size()),
+                    "Give every row a cell for each column, and remove any text below the table.");
+  }
+  for (std::size_t at = 0; at < cells.size(); ++at) {
+    if ((at < columns.size() && !columns[at].name.empty()) || without_outer_space(cells[at]).empty()) continue;
+    throw bad_input(fmt::format("Cell {} has no heading above it.", at + 1),
+                    "Name every column in the first row, and put quotes around a cell that holds the separator.");
+  }
+}
+
+// How a column's numbers read with one decimal mark.
+struct Notation {
+  char decimal_mark;
+  bool fits = true;
+  bool has_groups = false;
+  bool has_decimals = false;
+
+  void add(std::string_view cell) {
+    const std::string plain = plain_number_in(cell, decimal_mark);
+    fits = fits && !plain.empty();
+    has_groups = has_groups || (!plain.empty() && plain.size() < cell.size());
+    has_decimals = has_decimals || plain.contains('.');
+  }
+};
+
+// What the cells of a column look like.
+class ColumnLooks {
+ public:
+  void add(std::string_view cell) {
+    if (cell.empty()) return;
+    const Type look = look_of(cell);
+    if (look != Type::number && look != Type::string) return;
+    cell = without_outer_space(cell);
+    if (look == Type::number && !cell.contains('.')) {
+      ++numbers_;
+      return;
+    }
+    if (look == Type::string && plain_number_in(cell, '.').empty() && plain_number_in(cell, ',').empty()) {
+      if (texts_++ == 0) first_text_ = cell.substr(0, 40);
+      return;
+    }
+    for (Notation& notation : notations_) notation.add(cell);
+    ++numbers_;
+    if (first_marked_.empty() || (cell.contains(',') && !first_marked_.contains(','))) first_marked_ = cell;
+    all_plain_ = all_plain_ && look == Type::number;
+  }
+
+  // One cell of plain text makes its whole column text, so that postcodes all have one type.
+  void settle(CsvColumn& column, const Part& part, const Job& job) const {
+    if (column.declared && column.type != Type::number) return;
+    const auto& [point, comma] = notations_;
+    if (texts_ > 0 && !column.declared) {
+      column.type = Type::string;
+      if (numbers_ <= texts_) return;
+      return job.progress().note(
+          fmt::format("{}: column {} is read as text, because it holds \"{}\" among its numbers.", part.file.name,
+                      column.name, first_text_));
+    }
+    if (all_plain_) {
+      // Where cells are split by semicolons, a point often stands between thousands.
+      if (part.separator == ';' && !column.declared && comma.fits && comma.has_groups) throw unclear(column, part);
+      return;
+    }
+    const Notation& notation = point.fits ? point : comma;
+    const bool one_reading = point.fits != comma.fits || (point.fits && !point.has_decimals && !comma.has_decimals);
+    // With less to go by, the cells may be lists, addresses or telephone numbers.
+    if (one_reading && (column.declared || (notation.has_groups && notation.has_decimals))) {
+      column.decimal_mark = notation.decimal_mark;
+    } else if (first_marked_.contains(',')) {
+      throw unclear(column, part);
+    } else if (!column.declared) {
+      column.type = Type::string;
+    }
+  }
+
+ private:
+  [[nodiscard]] Error unclear(const CsvColumn& column, const Part& part) const {
+    const bool one_reading = notations_[0].fits != notations_[1].fits;
+    const bool heading_settles_it = one_reading || all_plain_;
+    return bad_input(
+        fmt::format("{}: column {} holds {}, which could be {}.", part.file.name, column.name, first_marked_,
+                    one_reading ? "a number or text" : "a decimal, a number in thousands, or text"),
+        fmt::format("Write numbers as 1234.5{}, or head the column \"{} (S)\" for text.",
+                    heading_settles_it ? fmt::format(", or head the column \"{} (N)\" to read this as {}", column.name,
+                                                     plain_number_in(first_marked_, notations_[0].fits ? '.' : ','))
+                                       : "",
+                    column.name));
+  }
+
+  std::array<Notation, 2> notations_{{{'.'}, {','}}};
+  std::uint64_t numbers_ = 0;  // in either notation
+  std::uint64_t texts_ = 0;
+  bool all_plain_ = true;
+  std::string first_marked_;  // a number with more than digits, and with a comma if any has one
+  std::string first_text_;
+};
+
+}  // namespace
+
+// One name may head several columns if each declares another type.
+std::vector<CsvColumn> header_columns(std::string_view header, char separator) {
+  require_utf8(header);
+  std::vector<CsvColumn> columns;
+  std::map<std::string, std::set<Type>> headed;
+  CsvCells splitter(separator);
+  for (const std::string_view heading : splitter.split(header)) {
+    const CsvColumn& column = columns.emplace_back(column_headed(heading));
+    std::set<Type>& types = headed[column.name];
+    const bool repeated = !types.insert(column.type).second || (types.size() > 1 && types.contains(Type::absent));
+    if (repeated && !column.name.empty()) {
+      throw bad_input(fmt::format("Two columns are headed \"{}\".", column.name),
+                      "Rename one. The first row must name the attributes.");
+    }
+  }
+  while (!columns.empty() && columns.back().name.empty()) columns.pop_back();
+  return columns;
+}
+
+void survey_columns(Storage& storage, Part& part, const Job& job) {
+  std::vector<ColumnLooks> looks(part.columns.size());
+  RecordSplitter rows(storage, part, job);
+  CsvCells splitter(part.separator, part.spaced);
+  std::uint64_t count = 0;
+  for (Chunk chunk; rows.next(chunk); count += chunk.records.size()) {
+    for (std::size_t row = 0; row < chunk.records.size(); ++row) {
+      try {
+        require_utf8(chunk.records[row]);
+        const std::vector<std::string_view>& cells = splitter.split(chunk.records[row]);
+        check_row(cells, part.columns);
+        for (std::size_t at = 0; at < looks.size(); ++at) looks[at].add(cells[at]);
+      } catch (const Error& error) {
+        throw error.at(storage.place(part.file, chunk.offset_of(row), job));
+      }
+    }
+  }
+  part.records = count;
+  for (std::size_t at = 0; at < looks.size(); ++at) looks[at].settle(part.columns[at], part, job);
+}
+
+}  // namespace prejoin::files
