@@ -107,7 +107,11 @@ def test_records_that_straddle_chunks(prejoin, form):
         pytest.param('{"id":1}\n{"a":"' + "x" * (17 << 20) + '"}\n', "line 2: This line or value is longer", id="long"),
         ("id,name\n1,a,b\n2,c\n3,d\n", "line 2: Cell 3 has no heading"),
         ("id,id\n1,2\n", "Two columns"),
-        ("id;price\n1;1,5\n2;3\n", "decimal comma"),
+        ("id;price\n1;1,5\n2;3\n", '"price (N)" to read this as 1.5'),
+        ('id,price\n1,"1,5"\n', "holds 1,5, which could be a number or text"),
+        ('id,price (N)\n1,"1,250"\n2,3\n', "holds 1,250, which could be a decimal, a number in thousands"),
+        ("id;price\n1;1.250\n2;3\n", "holds 1.250, which could be a decimal, a number in thousands"),
+        ("id;price\n1;1,5\n2;2.5\n", "holds 1,5"),
         ("id,n (N)\n1,x\n", "column n"),
         (b"id,name\n1,Jos\xe9\n", "line 2: The text is not UTF-8"),
     ],
@@ -130,6 +134,48 @@ def test_csv_as_people_type_it(prejoin):
     result = prejoin("export", "t", "--from", "t.csv", "--format", "jsonl")
     assert [list(row.values()) for row in result.lines()] == [["1e3", "1", 1234.5], ["b", "2", 0.05], ["c", "n/a", 7]]
     assert 'column price is read as text, because it holds "n/a"' in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "values"),
+    [
+        ("v", ["1,250.00", "-3", "1,250"], [1250, -3, 1250]),
+        ("v", ["1,250", "0.5"], [1250, 0.5]),
+        ("v", ["-1.250.000,25", "1.250", "0,5"], [-1250000.25, 1250, 0.5]),
+        ("v", ["1\u202f250,5", "1 000"], [1250.5, 1000]),
+        ("v", ["1'250.5"], [1250.5]),
+        ("v (N)", ["1,5", "3"], [1.5, 3]),
+        ("v (N)", ["1,250,000", "1 250"], [1250000, 1250]),
+        ("v (N)", ["1.250"], [1.25]),
+        ("v (S)", ["1,250.00"], None),
+        ("v", ["555 123 456"], None),
+        ("v", ["192.168.100.200"], None),
+        ("v", ["1,250.00", "12,34.5", "1,2,3"], None),
+    ],
+)
+def test_numbers_written_for_people(prejoin, heading, cells, values):
+    for separator in ",;":
+        rows = [f"id{separator}{heading}", *(f'{row}{separator}"{cell}"' for row, cell in enumerate(cells))]
+        prejoin.write("t.csv", "\n".join(rows) + "\n")
+        found = prejoin("export", "t", "--from", "t.csv", "--format", "jsonl").lines()
+        assert [row["v"] for row in found] == (values or cells)
+
+
+def test_an_item_that_comes_twice_is_an_error(prejoin, full):
+    prejoin.write("prejoin.yaml", "tables: {t: {key: [id]}}\nentities: {thing: {table: t}}\n")
+    prejoin.write("a.jsonl", lines(PLAIN))
+    prejoin.write("b.csv", "id,n\nc,1\nb,2\n")
+    prejoin.write("twice.json", json.dumps([*PLAIN, PLAIN[0]]))
+    assert "two items with the key id=b, in a.jsonl and b.csv." in read(prejoin, "a.jsonl", "b.csv", exit=1)
+    assert "two items with the key id=a, in twice.json." in read(prejoin, "twice.json", exit=1)
+    assert "full-2.json.gz and b.csv" in read(prejoin, full, "b.csv", exit=1)
+    assert "id=b" in prejoin("sql", "SELECT sum(n) FROM t", "--from", "a.jsonl", "--from", "b.csv", exit=1).stderr
+
+
+def test_a_repeat_is_found_among_more_keys_than_memory_holds(prejoin):
+    prejoin.write("prejoin.yaml", "tables: {t: {key: [id]}}\nentities: {thing: {table: t}}\n")
+    prejoin.write("t.csv", "\n".join(map(str, ["id", *range(2_300_000), 7])))
+    assert "key id=7," in prejoin("sql", "SELECT count(*) FROM t", "--from", "t.csv", exit=1).stderr
 
 
 def test_which_table_a_file_gives(prejoin):

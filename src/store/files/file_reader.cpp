@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "store/files/inventory.h"
-#include "store/files/part_scan.h"
+#include "store/files/repeated_keys.h"
 
 namespace prejoin {
 namespace {
@@ -45,7 +45,7 @@ class FileReader : public Reader {
     std::vector<const files::Part*> parts;
     for (std::size_t at = request.shard; at < table.parts.size(); at += request.shards)
       parts.push_back(&table.parts[at]);
-    files::scan_parts(storage_, parts, schema, changes(table, job), request.read.projection, sink, job);
+    files::scan_distinct_items(storage_, parts, schema, changes(table, job), request.read.projection, sink, job);
   }
 
   void query(const TableSchema& /*table*/, std::span<const Query> /*queries*/, const ReadOptions& /*options*/,

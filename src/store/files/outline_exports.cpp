@@ -59,7 +59,7 @@ void add_data_files(Storage& storage, const Export& from, std::size_t layer, Fil
     if (!entry["dataFileS3Key"].is(Type::string) || !entry["itemCount"].is(Type::number)) {
       throw bad_input(fmt::format("{} has a line with no dataFileS3Key or itemCount.", place), download_again);
     }
-    Part part{.file = {.path = data_file_path(from, entry["dataFileS3Key"].text())}, .layer = layer};
+    Part part{.file = {.path = data_file_path(from, entry["dataFileS3Key"].text())}, .exported = true, .layer = layer};
     part.file.md5 = entry["md5Checksum"].text();
     part.shape.envelope = from.incremental ? Shape::Envelope::change : Shape::Envelope::item;
     part.records = manifest_count(entry["itemCount"]);
