@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "advise/discover/discover.h"
 #include "base/error.h"
 #include "cost/prices.h"

@@ -53,10 +53,11 @@ Command discover_command() {
       .details =
           "Infers keys, entities, references, copies, index keys and aggregates from the items. Each rule comes with "
           "its evidence and with `repair: false`. Files and local stores are read whole; of a DynamoDB table it reads "
-          "20,000 items and follows their references by key. Never writes to a table.",
+          "20,000 items and follows their references by key. Prints YAML, or with --format json the proposals as data. "
+          "Never writes to a table.",
       .examples = {"prejoin discover blog > prejoin.yaml", "prejoin discover --from export/ -o prejoin.yaml",
                    "prejoin discover orders customers --sample 5000"},
-      .options = {{"tables", "The tables to read; by default, all in the files", &flags->request.tables, "TABLE"},
+      .options = {{"tables", "The tables to read (default: all in the files)", &flags->request.tables, "TABLE"},
                   {"--sample", "Start from this many items of each table", &flags->request.sample, "N"},
                   {"--all", "Scan a DynamoDB table for as long as it fits in --memory", &flags->request.read_all},
                   {"-o,--output", "Write the rules to this new file", &flags->output, "FILE"}},

@@ -141,6 +141,26 @@ def test_entities_in_one_item_collection_stay_apart(prejoin):
     assert [finding["expected"] for finding in audit_of_discovery(prejoin, "--from", "data.json")] == [{"S": "Doc 0"}]
 
 
+def test_a_few_items_do_not_pass_half_a_key_for_the_whole(prejoin):
+    days = [f"2020-01-0{n + 1}" for n in range(3)]
+    tables = {
+        "threads": [{"threadId": f"t{n}", "subject": f"Topic {n}", "lastPostedAt": days[n]} for n in range(3)],
+        "replies": [{"threadId": f"t{n}", "subject": f"Topic {n}", "postedAt": days[n]} for n in range(3)],
+        "visits": [{"visitor": f"v{n % 2}", "SK": f"PAGE#{n}"} for n in range(3)],
+    }
+    found = discover(prejoin, tables)
+    assert [table["key"] for table in found["tables"]] == [["threadId", "postedAt"], ["threadId"], ["visitor", "SK"]]
+    assert ("reply", "postedAt") not in copies_in(found)
+
+
+def test_a_table_larger_than_memory_gives_the_same_sample_in_any_order(prejoin):
+    items = [{**item, "text": "x" * 4000} for item in blog(users=300, posts=12_000)]
+    found, again = (discover(prejoin, {"blog": each}, "--memory", "64MB") for each in (items, items[::-1]))
+    assert found["sampled"]
+    assert found["entities"] == again["entities"]
+    assert copies_in(found) == {("post", "authorName"): "name", ("user", "postCount"): "count()"}
+
+
 def test_odd_names_stay_text(prejoin):
     odd = "full: name #1\n`x`"
     people = [{"id": n, odd: f"Name {n}"} for n in range(30)]

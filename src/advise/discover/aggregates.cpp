@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "advise/discover/agreement.h"
 #include "advise/discover/copies.h"
@@ -240,12 +240,12 @@ std::vector<Candidate> find_list_aggregates(const EntityData& entity) {
 
 std::vector<Candidate> find_aggregates(const Reference& reference, const std::vector<Subject>& parents) {
   std::vector<Family> families;
-  std::unordered_map<std::size_t, std::size_t> positions;
+  boost::unordered_flat_map<std::size_t, std::size_t> positions;
   for (const Subject& parent : std::span(parents).first(std::min(parents.size(), most_parents))) {
     const std::size_t hash = reference.source_hash(parent);
     if (hash != 0 && positions.emplace(hash, families.size()).second) families.push_back({parent});
   }
-  for (const Row& row : reference.holder->entity->rows) {
+  for (const Row& row : fetched_ahead(reference.holder->entity->rows)) {
     const auto position = positions.find(reference.holder_hash({row.item}));
     if (position == positions.end()) continue;
     std::vector<Subject>& children = families[position->second].children;

@@ -1,8 +1,10 @@
 #include "advise/discover/corpus.h"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "access/route.h"
 #include "rules/member.h"
@@ -16,49 +18,64 @@ constexpr std::size_t most_items_fetched = 20'000;
 
 std::size_t rank_of(ItemView item) { return std::hash<std::string_view>{}(item.bytes()); }
 
-// Keeps the items of rank up to `highest_rank` while they fit. Returns the share of the table that would fit.
-double keep_items(Reader& reader, TableData& table, std::size_t highest_rank, std::optional<std::uint64_t> max_items,
-                  std::uint64_t max_bytes, const Job& job) {
-  // Anywhere else, reading on costs nothing, and shows how thin an even sample must be.
-  const bool paid = reader.target().kind == Target::Kind::dynamodb;
-  job.progress().begin("Reading " + table.schema.alias, paid && max_items ? *max_items : table.schema.item_count);
-  std::mutex mutex;
-  std::uint64_t items = 0;
-  std::uint64_t bytes = 0;
-  const auto sink = [&](const Page& page) {
-    std::vector<Row> rows;
+// Some rows, with the bytes of their items.
+struct Block {
+  std::vector<Row> rows;
+  std::string bytes;
+
+  Block(std::vector<Row> candidates, std::size_t rank_limit) : rows(std::move(candidates)) {
+    if (std::erase_if(rows, [&](const Row& row) { return row.rank >= rank_limit; }) > 0) rows.shrink_to_fit();
     std::size_t size = 0;
-    for (const ItemView item : page.items) {
-      if (const std::size_t rank = rank_of(item); rank <= highest_rank) {
-        rows.push_back({item, rank});
-        size += item.bytes().size();
-      }
-    }
-    std::string kept;
-    kept.reserve(std::max(size, sizeof(std::string)));  // on the heap, so that views of it survive a move
+    for (const Row& row : rows) size += row.item.bytes().size();
+    bytes.reserve(std::max(size, sizeof(std::string)));  // on the heap, so that views of it survive a move
     for (Row& row : rows) {
-      const std::size_t start = kept.size();
-      row.item = ValueView::from_bytes(std::string_view(kept.append(row.item.bytes())).substr(start));
+      const std::size_t start = bytes.size();
+      row.item = ValueView::from_bytes(std::string_view(bytes.append(row.item.bytes())).substr(start));
     }
-    job.progress().advance(page.items.size());
-    const std::scoped_lock lock(mutex);
-    items += rows.size();
-    bytes += kept.size() + rows.size() * 4 * sizeof(Row);
-    const bool fits = bytes <= max_bytes && items <= max_items.value_or(items);
-    if (fits || paid || highest_rank < SIZE_MAX) {
-      rows.resize(std::min<std::uint64_t>(rows.size(), max_items.value_or(UINT64_MAX) - table.rows.size()));
-      table.rows.append_range(rows);
-      table.storage.push_back(std::move(kept));
+  }
+};
+
+// The items below some rank. Halving that rank leaves an even sample, the same in whatever order the items came.
+class Sample {
+ public:
+  [[nodiscard]] std::uint64_t items() const { return items_; }
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
+  // Thread-safe, unlike the rest.
+  [[nodiscard]] std::size_t rank_limit() const { return rank_limit_; }
+
+  void add(Block block) {
+    const auto kept = [&](const Row& row) { return row.rank < rank_limit_; };
+    if (!std::ranges::all_of(block.rows, kept)) block = Block(block.rows, rank_limit_);
+    if (block.rows.empty()) return;
+    items_ += block.rows.size();
+    bytes_ += block.bytes.size() + block.rows.size() * bytes_for_a_row;
+    blocks_.push_back(std::move(block));
+  }
+
+  void halve() {
+    rank_limit_ = rank_limit_ / 2;
+    items_ = bytes_ = 0;
+    for (Block& block : std::exchange(blocks_, {})) add(std::move(block));
+  }
+
+  void move_to(TableData& table) {
+    table.rows.reserve(items_);
+    table.bytes_held = bytes_;
+    for (Block& block : blocks_) {
+      table.rows.append_range(std::exchange(block.rows, {}));
+      table.storage.push_back(std::move(block.bytes));
     }
-    return fits || !paid;
-  };
-  reader.scan(table.schema, {.wanted_items = paid ? max_items : UINT64_MAX}, sink, job);
-  const auto share = [](std::uint64_t limit, std::uint64_t total) {
-    return total <= limit ? 1 : static_cast<double>(limit) / static_cast<double>(total);
-  };
-  const double by_memory = share(max_bytes, bytes);
-  return std::min(share(max_items.value_or(items), items), by_memory < 1 ? by_memory / 2 : 1);
-}
+  }
+
+ private:
+  // Rows are copied as they are sorted into entities, and indexed.
+  static constexpr std::size_t bytes_for_a_row = 4 * sizeof(Row);
+
+  std::vector<Block> blocks_;
+  std::atomic<std::size_t> rank_limit_ = SIZE_MAX;
+  std::uint64_t items_ = 0;
+  std::uint64_t bytes_ = 0;
+};
 
 // One Wanted while its items come in.
 class Fetch {
@@ -154,11 +171,32 @@ class Fetch {
 TableData load_table(Reader& reader, const TableSchema& schema, std::optional<std::uint64_t> max_items,
                      std::uint64_t max_bytes, const Job& job) {
   TableData table{.schema = schema};
-  const double share = keep_items(reader, table, SIZE_MAX, max_items, max_bytes, job);
-  table.complete = share >= 1;
-  if (!table.complete && reader.target().kind != Target::Kind::dynamodb) {
-    table = {.schema = schema, .complete = false};
-    keep_items(reader, table, static_cast<std::size_t>(share * 0x1p63) * 2, {}, UINT64_MAX, job);
+  // Anywhere else, reading on costs nothing, and makes the sample an even one.
+  const bool paid = reader.target().kind == Target::Kind::dynamodb;
+  job.progress().begin("Reading " + schema.alias, paid && max_items ? *max_items : schema.item_count);
+  const std::uint64_t most_items = max_items.value_or(UINT64_MAX);
+  Sample sample;
+  std::mutex mutex;
+  const auto sink = [&](const Page& page) {
+    std::vector<Row> rows;
+    rows.reserve(page.items.size());
+    for (const ItemView item : page.items) rows.push_back({item, rank_of(item)});
+    Block block(std::move(rows), sample.rank_limit());
+    job.progress().advance(page.items.size());
+    const std::scoped_lock lock(mutex);
+    sample.add(std::move(block));
+    table.complete = table.complete && sample.bytes() <= max_bytes && sample.items() <= most_items;
+    // A sample leaves room for what following its references adds.
+    while (!paid && !table.complete && (sample.bytes() > max_bytes / 2 || sample.items() / 3 > most_items)) {
+      sample.halve();
+    }
+    return table.complete || !paid;
+  };
+  reader.scan(schema, {.wanted_items = paid ? max_items : UINT64_MAX}, sink, job);
+  sample.move_to(table);
+  if (table.rows.size() > most_items) {
+    std::ranges::sort(table.rows, {}, &Row::rank);
+    table.rows.resize(most_items);
   }
   bring_sample_forward(table.rows, 10'000);
   return table;

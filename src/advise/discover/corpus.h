@@ -1,7 +1,6 @@
 #pragma once
 #include <optional>
 #include <span>
-#include <unordered_set>
 
 #include "advise/discover/model.h"
 #include "store/store.h"

@@ -27,10 +27,10 @@ class Discoverer {
 
   Discovery run(const DiscoverOptions& options) {
     // The rest is for indexes, and for what following references adds.
-    std::uint64_t room = options.memory_bytes / 8 * 5;
+    std::uint64_t room = options.memory_bytes / 2;
     for (std::size_t at = 0; at < options.tables.size(); ++at) {
       const std::uint64_t for_others = room / 4 * (options.tables.size() - at - 1) / options.tables.size();
-      room -= std::min(room, add_table(options.tables[at], options.sample, room - for_others));
+      room -= std::min(room, add_table(options.tables[at], options, room - for_others));
     }
     job_->progress().begin("Looking for copies", 0);
     each_in_parallel(entities_, [&](EntityData& entity) {
@@ -54,29 +54,28 @@ class Discoverer {
 
  private:
   // Returns the bytes that it holds.
-  std::uint64_t add_table(const std::string& alias, std::optional<std::uint64_t> sample, std::uint64_t room) {
+  std::uint64_t add_table(const std::string& alias, const DiscoverOptions& options, std::uint64_t room) {
     Reader& reader = catalog_->reader();
-    TableData& table = tables_.emplace_back(load_table(reader, catalog_->table(alias, *job_), sample, room, *job_));
+    TableData& table =
+        tables_.emplace_back(load_table(reader, catalog_->table(alias, *job_), options.sample, room, *job_));
     found_.items_read += table.rows.size();
     found_.sampled = found_.sampled || !table.complete;
-    std::uint64_t bytes = table.rows.size() * 4 * sizeof(Row);
-    for (const std::string& block : table.storage) bytes += block.size();
 
-    table.key_inferred = table.schema.key.empty();
-    if (table.key_inferred) table.schema.key = infer_key(table);
+    const bool key_inferred = table.schema.key.empty();
+    if (key_inferred) table.schema.key = infer_key(table, options.tables);
     if (table.rows.empty() || table.schema.key.empty()) {
       found_.notes.push_back(fmt::format("Table {} is left out: {}.", alias,
                                          table.rows.empty()
                                              ? "it has no items"
                                              : "no attribute, or pair of them, tells its items apart as a key must"));
-      return bytes;
+      return table.bytes_held;
     }
     ProposedTable& proposal = found_.tables.emplace_back(alias);
     if (catalog_->deployed_name(alias) != alias) proposal.name = catalog_->deployed_name(alias);
     proposal.key = table.schema.key.names();
-    proposal.key_inferred = table.key_inferred;
+    proposal.key_inferred = key_inferred;
     add_entities(table, entities_, entity_names_);
-    return bytes;
+    return table.bytes_held;
   }
 
   // Gathers the candidates in the order of `things`, so that results do not depend on timing.

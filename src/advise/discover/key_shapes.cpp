@@ -138,13 +138,13 @@ class ShapeFinder {
   // Keys that end here are one kind and those that go on another, unless the separator is just part of some values.
   void go_on(KeyShape shape, Place place) {
     const auto ends = [&](const Row& row) { return !token_at(row, place).followed; };
-    const auto ending = static_cast<std::size_t>(std::ranges::count_if(shape.rows, ends));
+    const auto ending = static_cast<std::size_t>(std::ranges::count_if(fetched_ahead(shape.rows), ends));
     if (ending == shape.rows.size()) return descend(std::move(shape), place.attribute + 1);
     const bool room = place.token + 1 < most_key_tokens;
     if (ending == 0 && room) return descend(std::move(shape), place.attribute);
 
     Groups groups;
-    for (const Row& row : shape.rows) groups[ends(row) ? "ends" : "goes on"].push_back(row);
+    for (const Row& row : fetched_ahead(shape.rows)) groups[ends(row) ? "ends" : "goes on"].push_back(row);
     KeyToken& last = shape.tokens[place.attribute].back();
     if (!room || !shape.type.empty() || (last.captures && !hold_different_attributes(groups))) {
       if (!last.captures) last = {"", true};
@@ -179,7 +179,7 @@ class ShapeFinder {
     for (const bool strict : {false, true}) {
       counts.clear();
       all_followed = true;
-      for (const Row& row : shape.rows) {
+      for (const Row& row : fetched_ahead(shape.rows)) {
         const Token token = token_at(row, place);
         if (!could_be_label(token.text) || (strict && !token.followed && !in_capitals(token.text))) continue;
         all_followed = all_followed && token.followed;
@@ -201,7 +201,7 @@ class ShapeFinder {
     Groups groups;
     constexpr std::string_view values = "0";  // never a label
     bool capitals = true;
-    for (const Row& row : shape.rows) {
+    for (const Row& row : fetched_ahead(shape.rows)) {
       const Token token = token_at(row, place);
       const auto count = counts.find(token.text);
       const bool label =

@@ -1,3 +1,5 @@
+#include <boost/unordered/unordered_flat_set.hpp>
+
 #include "advise/discover/structure.h"
 
 namespace prejoin::discover {
@@ -11,19 +13,18 @@ struct KeyGuess {
 
 bool tells_apart(std::span<const Row> rows, const KeySchema& key) {
   const std::vector<KeyAttribute> attributes = key.attributes();
-  std::vector<std::size_t> hashes;
+  boost::unordered_flat_set<std::size_t> hashes;
   hashes.reserve(rows.size());
-  for (const Row& row : rows) {
+  for (const Row& row : fetched_ahead(rows)) {
     std::size_t hash = 0;
     for (const KeyAttribute& attribute : attributes) {
       const ValueView value = row.item[attribute.name];
       if (!value.is(attribute.type) || value.text().empty()) return false;
       hash = hash * 0x9e3779b97f4a7c15 + std::hash<std::string_view>{}(value.text());
     }
-    hashes.push_back(hash);
+    if (!hashes.insert(hash).second) return false;
   }
-  std::ranges::sort(hashes);
-  return std::ranges::adjacent_find(hashes) == hashes.end();
+  return true;
 }
 
 bool names_partition(const Words& words) { return has_any(words, {"pk", "partition", "hash", "hk"}); }
@@ -36,14 +37,26 @@ double key_merit(const Words& words, const Words& table, ValueView example) {
   if (has_any(words, {"id", "key", "uuid", "guid"})) {
     return 4 + (telling.empty() ? 2 : share_in(telling, table) + share_in(table, telling));
   }
-  if (has_any(words, {"sku", "code", "number", "email", "slug", "isbn", "username"})) return 3;
+  if (has_any(words, {"sku", "code", "number", "no", "seq", "email", "slug", "isbn", "username"})) return 3;
   if (has_any(words, {"name", "subject", "title"})) return 2;
   return names_a_time(words) ? 1.5 : example.is(Type::number) || example.text().contains(' ') ? 0 : 1;
 }
 
+// Whether `first` is likely to be only half of the key, with `second`, even if it tells these items apart. Taken for
+// the whole, it would pair them one to one with their parents, and leave the other half to be taken for a copy.
+bool is_completed_by(const KeyGuess& first, const KeyGuess& second, const TableData& table,
+                     const std::vector<std::string>& tables) {
+  if (names_sort(first.words) && first.merit == 10) return second.merit >= 1;
+  const auto is_its_parent = [&](const std::string& other) {
+    return other != table.schema.alias && has_any(first.words, {"id"}) && telling_words(first.words) == words_of(other);
+  };
+  return table.rows.size() < few_cases && (second.merit >= 3 || names_a_time(second.words)) &&
+         std::ranges::any_of(tables, is_its_parent);
+}
+
 }  // namespace
 
-KeySchema infer_key(const TableData& table) {
+KeySchema infer_key(const TableData& table, const std::vector<std::string>& tables) {
   if (table.rows.empty()) return {};
   const auto sample = std::span(table.rows).first(std::min<std::size_t>(table.rows.size(), 2000));
   std::vector<KeyGuess> guesses;
@@ -65,6 +78,9 @@ KeySchema infer_key(const TableData& table) {
       const bool swap = names_sort(guesses[first].words);
       double merit = guesses[second].merit + (guesses[second].merit == 10 ? 1 : -0.25);
       if (guesses[first].merit >= 6) merit = std::max(merit, std::min(merit + 1, guesses[first].merit - 0.1));
+      if (is_completed_by(guesses[first], guesses[second], table, tables)) {
+        merit = std::max(merit, guesses[first].merit + 0.01 * guesses[second].merit);
+      }
       keys.push_back({merit, {{guesses[swap ? second : first].attribute}, {guesses[swap ? first : second].attribute}}});
     }
   }

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <ranges>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +23,19 @@ struct Row {
   std::size_t rank;  // a hash of the item: a random order that is the same on every run
 };
 
+// The rows in order. A pass over millions would mostly wait for memory, so this asks for each item ahead of its turn.
+[[nodiscard]] inline auto fetched_ahead(std::span<const Row> rows) {
+  return rows | std::views::transform([end = rows.data() + rows.size()](const Row& row) -> const Row& {
+           constexpr std::ptrdiff_t lead = 16;
+           constexpr std::size_t cache_line = 64;
+           const std::string_view bytes = end - &row > lead ? (&row)[lead].item.bytes() : "";
+           for (std::size_t at = 0; at < std::min(bytes.size(), 4 * cache_line); at += cache_line) {
+             __builtin_prefetch(&bytes[at]);
+           }
+           return row;
+         });
+}
+
 // Moves the rows of lowest rank to the front, in order. The rest stay near where they are in memory.
 void bring_sample_forward(std::vector<Row>& rows, std::size_t count);
 
@@ -28,8 +43,8 @@ struct TableData {
   TableSchema schema;
   std::vector<Row> rows{};
   bool complete = true;
-  bool key_inferred = false;
   std::deque<std::string> storage{};
+  std::uint64_t bytes_held = 0;  // as loaded
 };
 
 // A value's type and payload, which a capture has too.

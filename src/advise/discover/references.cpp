@@ -1,5 +1,8 @@
 #include "advise/discover/references.h"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <optional>
 #include <unordered_map>
 
 #include "base/parallel.h"
@@ -63,25 +66,38 @@ std::vector<JoinPart> parts_for(const Level& level, const Column& to, bool whole
   return parts;
 }
 
-// An entity's rows by the hash of some of their columns.
+using Hashes = boost::unordered_flat_set<std::size_t>;
+
+// Of every value that a probe could join on.
+Hashes probed_values(const std::deque<EntityData>& entities) {
+  Hashes hashes;
+  const Column any;
+  for (const EntityData& entity : entities) {
+    for (const Level& level : entity.levels) {
+      for (const JoinPart& part : parts_for(level, any, false)) {
+        const Reference alone{&level, nullptr, {part}};
+        for (const Subject& probe : level.probes) hashes.insert(alone.holder_hash(probe));
+      }
+    }
+  }
+  return hashes;
+}
+
+// An entity's rows by the hash of some of their columns: all of them, or those with these hashes.
 class SourceIndex {
  public:
-  SourceIndex(EntityData& entity, const std::vector<const Column*>& columns) : rows_(&entity.rows) {
+  SourceIndex(EntityData& entity, const std::vector<const Column*>& columns, const Hashes* only = nullptr) {
     Reference own{nullptr, &entity, {}};
     for (const Column* column : columns) own.parts.push_back({column, column});
-    entries_.reserve(rows_->size());
-    for (std::size_t row = 0; row < rows_->size(); ++row) {
-      if (const std::size_t hash = own.source_hash({(*rows_)[row].item})) entries_.emplace_back(hash, row);
+    if (only == nullptr) rows_.reserve(entity.rows.size());
+    for (const Row& row : fetched_ahead(entity.rows)) {
+      const std::size_t hash = own.source_hash({row.item});
+      if (hash == 0 || (only != nullptr && !only->contains(hash))) continue;
+      if (!rows_.emplace(hash, &row).second) ++repeats_;
     }
-    std::ranges::sort(entries_);
   }
 
-  [[nodiscard]] bool unique() const {
-    std::size_t repeats = 0;
-    for (std::size_t at = 1; at < entries_.size(); ++at)
-      repeats += entries_[at].first == entries_[at - 1].first ? 1 : 0;
-    return 100 * repeats <= entries_.size();
-  }
+  [[nodiscard]] bool unique() const { return 100 * repeats_ <= rows_.size() + repeats_; }
 
   // Fills in the pairs, giving up early on a reference that plainly does not resolve.
   bool resolves(Reference& reference) const {
@@ -89,9 +105,9 @@ class SourceIndex {
       const std::size_t hash = reference.holder_hash(probe);
       if (hash == 0) continue;
       if (++reference.references == 50 && reference.pairs.size() < 10) return false;
-      const auto found = std::ranges::lower_bound(entries_, hash, {}, &Entry::first);
-      if (found != entries_.end() && found->first == hash)
-        reference.pairs.push_back({probe, {(*rows_)[found->second].item}});
+      if (const auto found = rows_.find(hash); found != rows_.end()) {
+        reference.pairs.push_back({probe, {found->second->item}});
+      }
     }
     const auto to_itself = std::ranges::count_if(reference.pairs, [](const auto& pair) {
       return pair.first.item.bytes().data() == pair.second.item.bytes().data();
@@ -100,9 +116,8 @@ class SourceIndex {
   }
 
  private:
-  using Entry = std::pair<std::size_t, std::size_t>;
-  const std::vector<Row>* rows_;
-  std::vector<Entry> entries_;
+  boost::unordered_flat_map<std::size_t, const Row*> rows_;
+  std::size_t repeats_ = 0;
 };
 
 // Every reference from the level to the identity whose parts each pass `plausible`.
@@ -132,25 +147,34 @@ std::vector<Reference> combinations(const Level& level, const Identity& identity
   return references;
 }
 
-std::vector<Reference> references_to(const Identity& identity, const std::deque<EntityData>& entities) {
-  const SourceIndex index(*identity.entity, identity.columns);
-  if (!index.unique()) return {};
-  std::unordered_map<const Column*, SourceIndex> part_indexes;
+// Most identities, such as a title, are pointed at by nothing, which an index of the probed values alone can show.
+std::vector<Reference> references_to(const Identity& identity, const std::deque<EntityData>& entities,
+                                     const Hashes& probed) {
+  std::unordered_map<const Column*, SourceIndex> by_part;
+  const auto part_index = [&](const Column* column) -> const SourceIndex& {
+    return by_part.try_emplace(column, *identity.entity, std::vector{column}, &probed).first->second;
+  };
+  std::optional<SourceIndex> whole;
+  const auto whole_index = [&]() -> const SourceIndex& {
+    return whole ? *whole : whole.emplace(*identity.entity, identity.columns);
+  };
+  const bool single = identity.columns.size() == 1;
   std::vector<Reference> found;
   for (const EntityData& holder : entities) {
     for (const Level& level : holder.levels) {
       const auto holds_its_values = [&](const JoinPart& part, double /*affinity*/) {
-        if (identity.columns.size() == 1 || part.from == part.to) return true;
+        if (single || part.from == part.to) return true;
         Reference alone{&level, identity.entity, {part}};
-        part_indexes.try_emplace(part.to, *identity.entity, std::vector{part.to}).first->second.resolves(alone);
+        part_index(part.to).resolves(alone);
         return alone.resolved() >= least_resolved;
       };
       for (Reference& reference : combinations(level, identity, holds_its_values)) {
-        if (!index.resolves(reference)) continue;
+        if (!(single ? part_index(identity.columns.front()) : whole_index()).resolves(reference)) continue;
         if (reference.pairs.size() >= few_cases || reference.affinity > 0.7) found.push_back(std::move(reference));
       }
     }
   }
+  if (!found.empty() && !whole_index().unique()) found.clear();
   return found;
 }
 
@@ -197,9 +221,11 @@ std::deque<Reference> guess_references(std::deque<EntityData>& entities) {
 std::deque<Reference> find_references(std::deque<EntityData>& entities) {
   std::vector<Identity> identities;
   for (EntityData& entity : entities) identities.append_range(identities_of(entity));
+  const Hashes probed = probed_values(entities);
   std::vector<std::vector<Reference>> found(identities.size());
-  run_in_parallel(identities.size(),
-                  [&](std::size_t at, std::size_t /*worker*/) { found[at] = references_to(identities[at], entities); });
+  run_in_parallel(identities.size(), [&](std::size_t at, std::size_t /*worker*/) {
+    found[at] = references_to(identities[at], entities, probed);
+  });
   std::deque<Reference> references;
   for (std::vector<Reference>& some : found) std::ranges::move(some, std::back_inserter(references));
   return references;
