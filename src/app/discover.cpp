@@ -18,9 +18,8 @@ constexpr std::uint64_t default_live_sample = 20'000;
 constexpr double reads_for_each_sampled = 5;
 
 DiscoverOptions discover_options(Workspace& workspace, const DiscoverRequest& request, const Job& job) {
-  if (request.sample && (request.read_all || *request.sample == 0)) {
-    throw bad_input("--sample takes at least 1 item, and cannot go with --all.", "Give one of the two.");
-  }
+  if (request.sample == 0) throw bad_input("--sample cannot be 0.", "Give the number of items to read, such as 5000.");
+  if (request.sample && request.read_all) throw bad_input("--sample cannot go with --all.", "Give one of the two.");
   DiscoverOptions options{request.tables, request.sample, workspace.options().memory_bytes};
   const bool paid = workspace.reader().target().kind == Target::Kind::dynamodb;
   if (paid && !request.read_all && !options.sample) options.sample = default_live_sample;

@@ -25,12 +25,15 @@ void watch(Workspace& workspace, const WatchOptions& options, WatchMeters& meter
   const Dataset& data = workspace.dataset(job);
   WatchStart start{.checkpoints = checkpoint_path(options, given)};
   const std::set<std::string> aliases = watched_tables(data.rules());
+  std::vector<Error> obstacles;
   for (const std::string& alias : aliases) {
     const TableSchema& table = *data.table(alias).schema;
-    if (table.stream_view != both_images) throw unusable_stream(table.name, table.stream_view, store.target());
+    if (table.stream_view != both_images) {
+      obstacles.push_back(unusable_stream(table.name, table.stream_view, store.target()));
+    }
     start.tables.push_back(table.name);
   }
-  check_watchable(data, options.consent);
+  check_watchable(data, options.consent, std::move(obstacles));
 
   WatcherOptions pace{.propagator = {.settle = given.settle}, .exit_when_idle = options.exit_when_idle};
   std::unique_ptr<StreamSource> dynamodb_streams;

@@ -21,6 +21,8 @@ Exit run_discover_command(const DiscoverFlags& flags, const Invocation& invocati
   if (std::filesystem::file_size(flags.output, missing) > 0 && !missing) {
     throw Error(ErrorCode::refused, fmt::format("{} exists already.", flags.output), "Give -o a new file.");
   }
+  std::optional<OutputFile> file;  // before the read is paid for
+  if (!flags.output.empty()) file.emplace(flags.output);
   Workspace workspace(invocation.workspace);
   confirm_cost(invocation, "This discovery", discover_cost(workspace, flags.request, invocation.job));
   const Discovery discovery = run_discover(workspace, flags.request, invocation.job);
@@ -33,12 +35,11 @@ Exit run_discover_command(const DiscoverFlags& flags, const Invocation& invocati
   } else {
     text = rules_yaml(discovery);
   }
-  if (flags.output.empty()) {
-    print(text);
+  if (file) {
+    file->write(text);
+    file->finish();
   } else {
-    OutputFile file(flags.output);
-    file.write(text);
-    file.finish();
+    print(text);
   }
   log_line(fmt::format("Proposed {} on {}, from {}.", count_of(discovery.rules.size(), "rule"),
                        count_of(discovery.entities.size(), "entity"), count_of(discovery.items_read, "item")));

@@ -1,6 +1,9 @@
 #include "watch/readiness.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "access/join_route.h"
 #include "access/via_index.h"
@@ -11,33 +14,50 @@
 namespace prejoin {
 namespace {
 
-void refuse_scan(const Dataset& data, const Rule& rule, Side side) {
-  if (join_route(data, rule, side).kind != Route::Kind::scan) return;
+Error scan_refusal(const Dataset& data, const Rule& rule, Side side) {
   const bool of_holders = side == Side::holder;
   const Entity& entity = of_holders ? *rule.holder : *rule.source;
   const std::string via = via_advice(data, rule, side);
-  throw Error(
+  return {
       ErrorCode::refused,
       fmt::format("Rule {} has no key or index that is sure to find its {} ({}), so changes would each scan all of {}.",
                   rule.name, of_holders ? "holders" : "sources", entity.name, data.table_of(entity).schema->name),
       fmt::format("{} Or set `repair: false` on the rule, or accept the scans with --allow-scan.",
-                  via.empty() ? "Add an index on the join; `prejoin advise` prints the command." : via));
+                  via.empty() ? "Add an index on the join; `prejoin advise` prints the command." : via)};
+}
+
+Error all_together(const std::vector<Error>& obstacles) {
+  const auto distinct = [&](const std::string& (Error::*part)() const) {
+    std::vector<std::string_view> texts;
+    for (const Error& obstacle : obstacles) {
+      if (!std::ranges::contains(texts, (obstacle.*part)())) texts.emplace_back((obstacle.*part)());
+    }
+    return texts;
+  };
+  return {ErrorCode::refused, fmt::format("{}", fmt::join(distinct(&Error::cause), " ")),
+          fmt::format("{}", fmt::join(distinct(&Error::next_step), "\n"))};
 }
 
 }  // namespace
 
-void check_watchable(const Dataset& data, const WatchConsent& consent) {
+void check_watchable(const Dataset& data, const WatchConsent& consent, std::vector<Error> obstacles) {
   if (watched_tables(data.rules()).empty()) {
     throw Error(ErrorCode::refused, "No rule may write, so there is nothing to keep right.",
                 "Remove `repair: false` from the rules that you have reviewed.");
   }
   for (const Rule& rule : data.rules().rules()) {
     if (!WatchedRules::watches(rule)) continue;
-    check_not_global(*data.table_of(*rule.holder).schema, consent.single_region || consent.dry_run);
+    try {
+      check_not_global(*data.table_of(*rule.holder).schema, consent.single_region || consent.dry_run);
+    } catch (const Error& global) {
+      obstacles.push_back(global);
+    }
     if (rule.source == nullptr || consent.allow_scan) continue;
-    refuse_scan(data, rule, Side::holder);
-    refuse_scan(data, rule, Side::source);
+    for (const Side side : {Side::holder, Side::source}) {
+      if (join_route(data, rule, side).kind == Route::Kind::scan) obstacles.push_back(scan_refusal(data, rule, side));
+    }
   }
+  if (!obstacles.empty()) throw all_together(obstacles);
 }
 
 std::set<std::string> watched_tables(const Rules& rules) {

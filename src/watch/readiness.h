@@ -1,6 +1,7 @@
 #pragma once
 #include <set>
 #include <string>
+#include <vector>
 
 #include "access/dataset.h"
 #include "base/error.h"
@@ -14,8 +15,9 @@ struct WatchConsent {
   bool dry_run = false;        // nothing may be written
 };
 
-// Throws Error if no rule writes, one needs a scan, or one writes to a global table, without consent.
-void check_watchable(const Dataset& data, const WatchConsent& consent);
+// Throws Error if no rule writes, one needs a scan, or one writes to a global table, without consent. It names every
+// obstacle at once, with those that the caller has found.
+void check_watchable(const Dataset& data, const WatchConsent& consent, std::vector<Error> obstacles = {});
 
 // The aliases of the tables whose changes matter.
 [[nodiscard]] std::set<std::string> watched_tables(const Rules& rules);

@@ -161,6 +161,10 @@ def test_a_table_larger_than_memory_gives_the_same_sample_in_any_order(prejoin):
     assert copies_in(found) == {("post", "authorName"): "name", ("user", "postCount"): "count()"}
 
 
+def test_a_bad_output_path_is_refused_before_any_read(prejoin):
+    assert "nowhere/x" in prejoin("discover", "--from", "absent.json", "-o", "nowhere/x", exit=1).stderr
+
+
 def test_odd_names_stay_text(prejoin):
     odd = "full: name #1\n`x`"
     people = [{"id": n, odd: f"Name {n}"} for n in range(30)]

@@ -131,6 +131,19 @@ def test_an_unusable_stream_gets_the_command_that_fixes_it(prejoin, proxy, moto,
     assert ("StreamEnabled=false" in failure["next_step"]) == bool(view)
 
 
+def test_every_obstacle_is_named_in_one_run(prejoin, proxy, moto):
+    owners, things = moto.create_table(key=["id"]), moto.create_table(key=["id"])
+    prejoin.write(
+        "prejoin.yaml",
+        f"""
+entities: {{owner: {{table: {owners}}}, thing: {{table: {things}}}}}
+rules: {{logo: {{holder: thing, source: owner, join: {{owner: id}}, copy: {{logo: logo}}}}}}
+""",
+    )
+    (failure,) = log_of(prejoin("watch", exit=1).stderr)
+    assert all(step in failure["next_step"] for step in (f"name {owners} ", f"name {things} ", "--allow-scan"))
+
+
 def test_a_global_table_is_refused_without_the_users_word(prejoin, proxy, blog):
     def replicated(request, reply):
         if request.operation != "DescribeTable":

@@ -20,14 +20,15 @@ using namespace discover;
 constexpr std::size_t probes_of_whole_table = 2000;
 constexpr std::size_t probes_of_sample = 400;
 constexpr std::size_t parents_to_fetch_for = 100;
+constexpr std::uint64_t bytes_for_reading = 32 << 20;
 
 class Discoverer {
  public:
   Discoverer(Catalog& catalog, const Job& job) : catalog_(&catalog), job_(&job) {}
 
   Discovery run(const DiscoverOptions& options) {
-    // The rest is for indexes, and for what following references adds.
-    std::uint64_t room = options.memory_bytes / 2;
+    // The other half is for indexes, and for what following references adds.
+    std::uint64_t room = (options.memory_bytes - std::min(bytes_for_reading, options.memory_bytes / 2)) / 2;
     for (std::size_t at = 0; at < options.tables.size(); ++at) {
       const std::uint64_t for_others = room / 4 * (options.tables.size() - at - 1) / options.tables.size();
       room -= std::min(room, add_table(options.tables[at], options, room - for_others));
