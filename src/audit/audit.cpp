@@ -40,17 +40,16 @@ void decide_members(Pairing& pairing, const AuditedTable& table, WorkerTallies& 
   std::mutex mutex;
   job.progress().begin("Checking " + table.schema().alias, pairing.members(table).size());
   pairing.members(table).replay(
-      [&](Children<ItemView> items, std::size_t worker) {
+      [&](std::span<const Spool::Entry> all, std::size_t worker) {
         std::vector<Found> found;
-        std::vector<ItemView> all;
-        for (const ItemView item : items) all.push_back(item);
         for (std::size_t at = 0; at < all.size(); ++at) {
           if (at % prepared_together == 0) {
-            pairing.prepare(table, std::span(all).subspan(at, std::min(prepared_together, all.size() - at)), worker);
+            pairing.prepare(table, all.subspan(at, std::min(prepared_together, all.size() - at)), worker);
           }
           Verdict verdict = pairing.decide(table, all[at], worker, tallies.of(worker));
-          pairing.scope().check_routes(table, all[at], verdict);
-          if (!verdict.findings.empty()) found.push_back({table.key_of(all[at]), all[at], std::move(verdict)});
+          const ItemView item = all[at].item;
+          pairing.scope().check_routes(table, item, verdict);
+          if (!verdict.findings.empty()) found.push_back({table.key_of(item), item, std::move(verdict)});
         }
         job.progress().advance(all.size());
         const std::scoped_lock lock(mutex);

@@ -153,8 +153,8 @@ void confirm(const AuditScope& scope, const AuditedTable& table, const Spool& ke
              Pairing* scanned, const ConfirmedSink& sink, const Job& job) {
   Confirmation confirmation(scope, table, enabled, scanned, sink, job);
   keys.replay_in_turn(
-      [&](Children<ItemView> chunk, std::size_t /*worker*/) {
-        for (const ItemView key : chunk) confirmation.add(key);
+      [&](std::span<const Spool::Entry> chunk, std::size_t /*worker*/) {
+        for (const Spool::Entry& key : chunk) confirmation.add(key.item);
         return true;
       },
       job);

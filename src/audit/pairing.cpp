@@ -1,6 +1,7 @@
 #include "audit/pairing.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/parallel.h"
 
@@ -10,6 +11,13 @@ namespace {
 // Unused tallies between those of two workers, so that they share no cache line.
 constexpr std::size_t tally_gap = 6;
 
+// An item is spooled with the one entity that it fits, which saves matching it again. Label 0 says nothing.
+std::uint8_t label_of(const Entity& entity) { return entity.index < UINT8_MAX ? entity.index + 1 : 0; }
+
+const Entity* entity_labelled(const AuditedTable& table, std::uint8_t label) {
+  return label == 0 ? nullptr : &table.ruled->rules->entities()[label - 1];
+}
+
 bool has_key_patterns_only(const Entity& entity, const KeySchema& key) {
   return std::ranges::all_of(entity.match, [&](const Match& match) { return key.has(match.path.root()); });
 }
@@ -18,8 +26,9 @@ bool has_key_patterns_only(const Entity& entity, const KeySchema& key) {
 
 class alignas(64) Pairing::Worker : public SourceLookup {
  public:
-  Worker(const AuditScope& scope, const std::deque<SourceIndex>& indexes, std::size_t worker)
+  Worker(const AuditScope& scope, const std::deque<SourceIndex>& indexes, std::size_t worker, Seconds now)
       : number(worker),
+        options{.now = now, .enabled = scope.enabled},
         census(scope.data->rules()),
         items_read(scope.tables.size()),
         sources(scope.enabled.size()),
@@ -35,6 +44,7 @@ class alignas(64) Pairing::Worker : public SourceLookup {
   }
 
   std::size_t number;
+  DecideOptions options;
   Census census;
   Member member;
   std::string ref;
@@ -60,7 +70,7 @@ Pairing::Pairing(const AuditScope& scope, const Job& job) : scope_(&scope), job_
   const std::uint64_t index_bytes = scope.memory_bytes / 5 * 2;
   while (indexes_.size() < stages) indexes_.emplace_back(scope.data->rules(), index_bytes / stages);
   while (workers_.size() < worker_count())
-    workers_.push_back(std::make_unique<Worker>(scope, indexes_, workers_.size()));
+    workers_.push_back(std::make_unique<Worker>(scope, indexes_, workers_.size(), now_));
 }
 
 Pairing::~Pairing() = default;
@@ -80,36 +90,42 @@ void Pairing::take(const SavedPage& page, std::size_t worker) {
 
 bool Pairing::take_item(const AuditedTable& table, ItemView item, std::size_t worker) {
   Worker& own = *workers_[worker];
-  bool belongs = false;
-  bool nearly = false;
+  bool concerned = false;
+  bool revisited = false;
+  std::uint8_t label = 0;
+  own.member.load(item);
   on_item(table, item, [&] {
     for (const Entity* entity : table.entities) {
-      if (!own.member.fits(*entity, item)) {
-        if (entity->where.always() || !own.member.fits_patterns(*entity, item)) continue;
-        nearly = true;
+      if (!own.member.fits(*entity)) {
+        if (entity->where.always() || !own.member.fits_patterns(*entity)) continue;
+        concerned = true;
         own.census.observe_outsider(*entity, item);
         continue;
       }
-      belongs = true;
+      concerned = true;
+      if (std::ranges::contains(table.revisited, entity))
+        label = std::exchange(revisited, true) ? 0 : label_of(*entity);
       own.census.observe_member(*entity, item);
       for (const Rule* rule : table.source_rules) {
         if (rule->source == entity && rule->stage == 0) fold(table, *rule, own);
       }
     }
   });
-  if (belongs) spools_[table.index].add(item, worker);
-  return belongs || nearly;
+  if (revisited) spools_[table.index].add(item, worker, label);
+  return concerned;
 }
 
 // The source is the item that the worker's `member` last fitted.
 void Pairing::fold(const AuditedTable& table, const Rule& rule, Worker& worker) {
   const Scope source = worker.member.scope();
-  write_ref(rule, Side::source, source, worker.ref);
-  const ValueView ref = ValueView::from_bytes(worker.ref);
-  if (!ref) return;
+  const ValueView ref = borrow_ref(rule, Side::source, source, worker.ref);
+  Seen& seen = worker.sources[rule.index];
+  if (!ref) {
+    if (!seen.passed_over) seen.passed_over = Item(source.subject);
+    return;
+  }
   summarize(rule, table.schema().key, source, worker.summary);
   indexes_[rule.stage].fold(rule, ref, worker.summary, worker.number);
-  Seen& seen = worker.sources[rule.index];
   if (seen.count++ == 0) seen.example = Ref(ref);
 }
 
@@ -142,13 +158,9 @@ void Pairing::fold_stage(const AuditedTable& table, std::size_t stage) {
   };
   job_->progress().begin("Following chains in " + table.schema().alias, members(table).size());
   members(table).replay(
-      [&](Children<ItemView> items, std::size_t worker) {
-        std::uint64_t count = 0;
-        for (const ItemView item : items) {
-          on_item(table, item, [&] { fold_item(item, *workers_[worker]); });
-          ++count;
-        }
-        job_->progress().advance(count);
+      [&](std::span<const Spool::Entry> entries, std::size_t worker) {
+        for (const auto& [item, label] : entries) on_item(table, item, [&] { fold_item(item, *workers_[worker]); });
+        job_->progress().advance(entries.size());
         return true;
       },
       *job_);
@@ -172,6 +184,7 @@ Pairing::Seen Pairing::sources(const Rule& rule) const {
     const Seen& seen = worker->sources[rule.index];
     all.count += seen.count;
     if (!all.example) all.example = seen.example;
+    if (!all.passed_over) all.passed_over = seen.passed_over;
   }
   return all;
 }
@@ -183,19 +196,20 @@ Ref Pairing::unpaired_example(const Rule& rule) const {
   return {};
 }
 
-void Pairing::prepare(const AuditedTable& table, std::span<const ItemView> items, std::size_t worker) {
+void Pairing::prepare(const AuditedTable& table, std::span<const Spool::Entry> entries, std::size_t worker) {
   Worker& own = *workers_[worker];
   own.approached.clear();
   for (const Rule* rule : table.holder_rules) {
     if (rule->source == nullptr) continue;
     const SourceIndex& index = indexes_[rule->stage];
     const auto approach = [&](const Path& /*element*/, const Scope& holder) {
-      write_ref(*rule, Side::holder, holder, own.ref);
-      if (!own.ref.empty()) own.approached.emplace_back(&index, index.approach(*rule, ValueView::from_bytes(own.ref)));
+      if (const ValueView ref = borrow_ref(*rule, Side::holder, holder, own.ref)) {
+        own.approached.emplace_back(&index, index.approach(*rule, ref));
+      }
     };
     try {
-      for (const ItemView item : items) {
-        // A wasted fetch costs less than finding out whether the item is a holder.
+      for (const auto& [item, label] : entries) {
+        if (label != label_of(*rule->holder)) continue;
         if (rule->each.empty() && rule->holder_captures.empty()) {
           approach(rule->each, {.subject = item});
         } else if (own.member.fits_patterns(*rule->holder, item)) {
@@ -208,11 +222,12 @@ void Pairing::prepare(const AuditedTable& table, std::span<const ItemView> items
   for (const auto& [index, approached] : own.approached) index->draw_near(approached);
 }
 
-Verdict Pairing::decide(const AuditedTable& table, ItemView item, std::size_t worker, std::span<RuleTally> tallies) {
+Verdict Pairing::decide(const AuditedTable& table, const Spool::Entry& entry, std::size_t worker,
+                        std::span<RuleTally> tallies) {
   Worker& own = *workers_[worker];
-  return on_item(table, item, [&] {
-    return own.deciders[table.index].decide(item, own, {.now = now_, .enabled = scope_->enabled, .tallies = tallies});
-  });
+  own.options.tallies = tallies;
+  own.options.sole_entity = entity_labelled(table, entry.label);
+  return on_item(table, entry.item, [&] { return own.deciders[table.index].decide(entry.item, own, own.options); });
 }
 
 std::string_view Pairing::summary(const Rule& rule, ValueView ref, std::size_t worker) {

@@ -13,14 +13,15 @@
 
 namespace prejoin {
 
-// A hash join of holders with sources. It takes every item once, keeping those that the rules concern and folding the
-// sources into an index. Once settled, it can decide any item. Different workers may use it at once.
+// A hash join of holders with sources. It takes every item once, keeping the holders and folding the sources into an
+// index. Once settled, it can decide any item. Different workers may use it at once.
 class Pairing {
  public:
-  // What was seen of one side of a rule's join.
+  // What was seen of a rule's sources.
   struct Seen {
     std::uint64_t count = 0;
     Ref example{};
+    Item passed_over{};  // one that gave no reference
   };
 
   // The scope and the job must outlive it.
@@ -42,9 +43,10 @@ class Pairing {
   [[nodiscard]] Ref unpaired_example(const Rule& rule) const;
 
   // Makes deciding these few items quicker, if that comes next.
-  void prepare(const AuditedTable& table, std::span<const ItemView> items, std::size_t worker);
+  void prepare(const AuditedTable& table, std::span<const Spool::Entry> entries, std::size_t worker);
   // `tallies` is by Rule::index, or empty.
-  Verdict decide(const AuditedTable& table, ItemView item, std::size_t worker, std::span<RuleTally> tallies);
+  Verdict decide(const AuditedTable& table, const Spool::Entry& entry, std::size_t worker,
+                 std::span<RuleTally> tallies);
   // Valid until the worker's next call.
   std::string_view summary(const Rule& rule, ValueView ref, std::size_t worker);
 

@@ -116,7 +116,7 @@ class Sampling {
     }
     draw.for_each([&](const Key& /*key*/, const Item& item) {
       std::vector<RuleTally> tallies(scope_->enabled.size());
-      Verdict verdict = pairing->decide(table, item, 0, tallies);
+      Verdict verdict = pairing->decide(table, {item}, 0, tallies);
       scope_->check_routes(table, item, verdict);
       checked(item, verdict, tallies);
     });

@@ -40,6 +40,10 @@ AuditScope::AuditScope(const Dataset& dataset, const AuditOptions& options)
     for (const Rule* rule : ruled.holder_rules) add(rule, rule->holder, table.holder_rules);
     for (const Rule* rule : ruled.source_rules) add(rule, rule->source, table.source_rules);
     if (table.entities.empty()) continue;
+    for (const Rule* rule : table.holder_rules) table.revisited.push_back(rule->holder);
+    for (const Rule* rule : table.source_rules) {
+      if (rule->stage > 0 || !rule->source_via.empty()) table.revisited.push_back(rule->source);
+    }
     if (!whole_items || table.holder_rules.empty()) table.projection = ruled.projection;
     tables.push_back(std::move(table));
   }

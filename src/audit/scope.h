@@ -12,6 +12,8 @@ struct AuditedTable {
   const RuledTable* ruled;
   std::size_t index = 0;  // in AuditScope::tables
   std::vector<const Entity*> entities{};
+  // Those whose items are needed again after the scan: holders, and sources that a chain settles or an index must find.
+  std::vector<const Entity*> revisited{};
   std::vector<const Rule*> holder_rules{};
   std::vector<const Rule*> source_rules{};
   Projection projection{};

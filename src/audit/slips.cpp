@@ -231,10 +231,10 @@ std::vector<RuleTally> tally_until(Pairing& pairing, const AuditedTable& table, 
                                    std::uint64_t RuleTally::* count, const Job& job) {
   WorkerTallies tallies(pairing.scope().data->rules());
   pairing.members(table).replay(
-      [&](Children<ItemView> items, std::size_t worker) {
+      [&](std::span<const Spool::Entry> entries, std::size_t worker) {
         const std::span<RuleTally> own = tallies.of(worker);
-        for (const ItemView item : items) {
-          static_cast<void>(pairing.decide(table, item, worker, own));
+        for (const Spool::Entry& entry : entries) {
+          static_cast<void>(pairing.decide(table, entry, worker, own));
           if (std::ranges::all_of(rules, [&](const Rule* rule) { return own[rule->index].*count > 0; })) return false;
         }
         return true;
@@ -262,21 +262,12 @@ void refuse_unpaired_rules(Pairing& pairing, const AuditedTable& table, const Jo
   }
 }
 
-Error filter_of_everything(const Pairing& pairing, const Rule& rule, std::uint64_t sources, const Job& job) {
-  const std::vector<AuditedTable>& tables = pairing.scope().tables;
-  const auto is_of_sources = [&](const AuditedTable& table) { return table.schema().alias == rule.source->table; };
-  std::string example;
-  const auto find_example = [&](Children<ItemView> items, std::size_t /*worker*/) {
-    for (Member member; const ItemView item : items) {
-      if (example.empty() && member.fits(*rule.source, item)) example = plain_json(item);
-    }
-    return example.empty();
-  };
-  pairing.members(*std::ranges::find_if(tables, is_of_sources)).replay_in_turn(find_example, job);
+Error filter_of_everything(const Rule& rule, std::uint64_t sources, ItemView example) {
   return bad_input(
              fmt::format("Rule {} would clear its copies, because its `source_where`, {}, holds of no {} ({} read), "
                          "such as {:.300}.",
-                         rule.name, expr_text(rule.source_where), rule.source->name, with_commas(sources), example),
+                         rule.name, expr_text(rule.source_where), rule.source->name, with_commas(sources),
+                         plain_json(example)),
              "Correct the condition. If it is right, clear the copies with `prejoin plan` and an UPDATE.")
       .at(rule.place);
 }
@@ -290,9 +281,9 @@ void refuse_erasing_filters(Pairing& pairing, const Census& census, const Audite
   if (filters.empty()) return;
   std::atomic<const Rule*> eraser = nullptr;
   pairing.members(table).replay(
-      [&](Children<ItemView> items, std::size_t worker) {
-        for (const ItemView item : items) {
-          const Verdict verdict = pairing.decide(table, item, worker, {});
+      [&](std::span<const Spool::Entry> entries, std::size_t worker) {
+        for (const Spool::Entry& entry : entries) {
+          const Verdict verdict = pairing.decide(table, entry, worker, {});
           for (const Finding& finding : verdict.findings) {
             const bool erases = finding.repairable && finding.found && finding.ref;
             if (erases && std::ranges::contains(filters, finding.rule)) eraser = finding.rule;
@@ -301,7 +292,9 @@ void refuse_erasing_filters(Pairing& pairing, const Census& census, const Audite
         return eraser == nullptr;
       },
       job);
-  if (const Rule* rule = eraser) throw filter_of_everything(pairing, *rule, census.members(*rule->source), job);
+  if (const Rule* rule = eraser) {
+    throw filter_of_everything(*rule, census.members(*rule->source), pairing.sources(*rule).passed_over);
+  }
 }
 
 // Visits a stored path, which may have wildcards, in each item of the entity until `visit` returns false. Returns
@@ -314,8 +307,8 @@ bool visit_stored(const Pairing& pairing, const AuditedTable& table, const Entit
     going = going && visit(value);
   };
   pairing.members(table).replay_in_turn(
-      [&](Children<ItemView> items, std::size_t /*worker*/) {
-        for (const ItemView item : items) {
+      [&](std::span<const Spool::Entry> entries, std::size_t /*worker*/) {
+        for (const auto& [item, label] : entries) {
           if (going && member.fits_patterns(entity, item)) for_each_at(item, path, take);
         }
         return going;

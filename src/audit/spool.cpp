@@ -10,6 +10,23 @@ namespace {
 // Small enough to stay in a core's cache between the read and the work on it.
 constexpr std::uint64_t largest_chunk_bytes = 128 << 10;
 
+// What one worker reuses from chunk to chunk.
+struct alignas(64) ChunkRoom {
+  std::string bytes;
+  std::vector<Spool::Entry> entries;
+
+  std::span<const Spool::Entry> unpack(std::string_view chunk) {
+    entries.clear();
+    while (!chunk.empty()) {
+      Spool::Entry& entry = entries.emplace_back();
+      entry.label = chunk.front();
+      chunk.remove_prefix(1);
+      entry.item = ItemView::from_bytes(packing::take(chunk));
+    }
+    return entries;
+  }
+};
+
 }  // namespace
 
 Spool::Spool(std::uint64_t memory_bytes)
@@ -17,8 +34,9 @@ Spool::Spool(std::uint64_t memory_bytes)
       chunk_bytes_(std::min(largest_chunk_bytes, memory_bytes)),
       memory_left_(static_cast<std::int64_t>(memory_bytes)) {}
 
-void Spool::add(ItemView item, std::size_t worker) {
+void Spool::add(ItemView item, std::size_t worker, std::uint8_t label) {
   Lane& lane = lanes_[worker];
+  lane.open.push_back(static_cast<char>(label));
   packing::append(lane.open, item.bytes());
   ++lane.items;
   if (lane.open.size() >= chunk_bytes_) close_chunk(lane);
@@ -56,20 +74,20 @@ std::vector<Spool::Chunk> Spool::chunks() const {
 
 void Spool::replay(const Visit& visit, const Job& job) const {
   const std::vector<Chunk> all = chunks();
-  std::vector<std::string> buffers(lanes_.size());
+  std::vector<ChunkRoom> rooms(lanes_.size());
   std::atomic<bool> ended = false;
   run_in_parallel(all.size(), [&](std::size_t chunk, std::size_t worker) {
     if (ended) return;
     job.check_stop();
-    if (!visit(Children<ItemView>(all[chunk](buffers[worker])), worker)) ended = true;
+    if (!visit(rooms[worker].unpack(all[chunk](rooms[worker].bytes)), worker)) ended = true;
   });
 }
 
 void Spool::replay_in_turn(const Visit& visit, const Job& job) const {
-  std::string buffer;
+  ChunkRoom room;
   for (const Chunk& chunk : chunks()) {
     job.check_stop();
-    if (!visit(Children<ItemView>(chunk(buffer)), 0)) return;
+    if (!visit(room.unpack(chunk(room.bytes)), 0)) return;
   }
 }
 

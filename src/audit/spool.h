@@ -2,6 +2,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,13 +15,17 @@ namespace prejoin {
 // Items to go through again, in no particular order: in memory up to a limit, and then in temporary files.
 class Spool {
  public:
+  struct Entry {
+    ItemView item;
+    std::uint8_t label = 0;  // the caller's own
+  };
   // The items are valid during the call. Returning false ends the replay.
-  using Visit = std::function<bool(Children<ItemView> items, std::size_t worker)>;
+  using Visit = std::function<bool(std::span<const Entry> entries, std::size_t worker)>;
 
   explicit Spool(std::uint64_t memory_bytes);
 
   // Different workers may add at once.
-  void add(ItemView item, std::size_t worker);
+  void add(ItemView item, std::size_t worker, std::uint8_t label = 0);
   [[nodiscard]] std::uint64_t size() const;
 
   // Neither may overlap with add(). The first uses every worker, and the second the caller's thread.

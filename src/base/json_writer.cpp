@@ -3,15 +3,24 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace prejoin {
 
 void append_json_string(std::string& out, std::string_view text) {
-  thread_local simdjson::builder::string_builder escaper;
-  escaper.clear();
-  escaper.escape_and_append_with_quotes(text);
-  out.append(escaper.view().value());
+  if (simdjson::builtin::builder::fast_needs_escaping(text)) {
+    simdjson::builder::string_builder escaper((6 * text.size()) + 2);
+    escaper.escape_and_append_with_quotes(text);
+    out.append(escaper.view().value());
+    return;
+  }
+  const std::size_t start = out.size();
+  out.resize_and_overwrite(start + text.size() + 2, [&](char* bytes, std::size_t size) {
+    bytes[start] = '"';
+    *std::ranges::copy(text, bytes + start + 1).out = '"';
+    return size;
+  });
 }
 
 JsonWriter& JsonWriter::key(std::string_view name) {

@@ -230,13 +230,8 @@ ValueView Scope::look_up(const Expr& leaf) const {
     case Op::path:
     case Op::item_path: {
       // Inside an element, a bare name is the element's own attribute first.
-      const bool in_element = item && leaf.op == Op::path;
-      const ValueView stored = value_at(in_element || !item ? subject : item, leaf.path);
-      if (stored || !leaf.path.is_attribute()) return stored;
-      for (const Field& capture : captures) {
-        if (capture.name == leaf.path.root()) return capture.value;
-      }
-      return {};
+      const ValueView stored = item && leaf.op == Op::item_path ? value_at(item, leaf.path) : subject_at(leaf.path);
+      return stored || !leaf.path.is_attribute() ? stored : value_named(captures, leaf.path.root());
     }
     default:
       return {};

@@ -13,6 +13,14 @@ struct Scope {
   ItemView item{};                     // $item; absent when it is the subject
   ValueView element_key{};             // $key
   std::span<const ValueView> terms{};  // Op::term
+  std::span<const Field> fields{};     // the subject's, if they have been listed, which makes them quicker to search
+
+  [[nodiscard, gnu::always_inline]] ValueView subject_at(const Path& path) const {
+    return path.is_attribute() ? attribute(path.root()) : value_at(subject, path);
+  }
+  [[nodiscard, gnu::always_inline]] ValueView attribute(std::string_view name) const {
+    return fields.empty() ? subject[name] : value_named(fields, name);
+  }
 
   // What a path, $item path, $key, term or literal stands for, without a copy; absent for any other expression.
   [[nodiscard]] ValueView look_up(const Expr& leaf) const;

@@ -31,9 +31,11 @@ struct Fold {
 
   // The stored form. No bytes are the state before any row.
   void append_to(std::string& out) const;
-  [[nodiscard]] static Fold take(std::string_view& rest) {
-    const auto next = [&] { return ValueView::from_bytes(packing::take(rest)); };
-    return {.value = next(), .rank = next(), .tie = next(), .fault = packing::take(rest)};
+  [[nodiscard, gnu::always_inline]] static Fold take(std::string_view& rest) {
+    return {.value = ValueView::from_bytes(packing::take(rest)),
+            .rank = ValueView::from_bytes(packing::take(rest)),
+            .tie = ValueView::from_bytes(packing::take(rest)),
+            .fault = packing::take(rest)};
   }
 };
 

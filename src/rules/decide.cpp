@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "rules/blocked.h"
 
@@ -77,41 +76,53 @@ class Decider::Work {
   void run_rules(ItemView stored) {
     verdict_ = {};
     wants_.clear();
-    item_ = stored;
-    const Entity* tried = nullptr;
-    bool fits = false;
+    load(stored);
     for (const Rule* rule : table_->holder_rules) {
       if (rule->stage >= options_->below_stage) continue;
       if (!enabled(*rule) && std::ranges::none_of(rule->rivals, [&](const Rule* rival) { return enabled(*rival); }))
         continue;
       if (changed_) {
         snapshot_ = verdict_.settled;
-        item_ = snapshot_ ? snapshot_.view() : stored;
-        changed_ = false;
-        tried = nullptr;
+        load(snapshot_);
       }
-      if (std::exchange(tried, rule->holder) != rule->holder) fits = member_.fits(*rule->holder, item_);
-      if (!fits) continue;
+      if (!holds_item(*rule)) continue;
       const std::size_t earlier_findings = verdict_.findings.size();
       run_rule(*rule);
       // It ran only to say what it wants, so that its rival writes nothing that it would write back.
       if (!enabled(*rule)) verdict_.findings.resize(earlier_findings);
     }
+  }
+
+  void load(ItemView item) {
+    item_ = item;
+    member_.load(item);
+    tried_ = nullptr;
     changed_ = false;
   }
 
+  // Leaves member_ with the holder's captures or, if the rule uses none, with no other entity's.
+  bool holds_item(const Rule& rule) {
+    if (tried_ == rule.holder) return fitted_;
+    if (options_->sole_entity != nullptr && !verdict_.settled && enabled(rule)) {
+      if (rule.holder != options_->sole_entity) return false;
+      if (tried_ == nullptr && rule.holder_captures.empty()) return true;
+    }
+    tried_ = rule.holder;
+    return fitted_ = member_.fits(*rule.holder);
+  }
+
   void run_rule(const Rule& rule) {
-    ref_.clear();
+    ref_ = {};
     try {
-      member_.for_each_holder(rule, [&](const Path& element, const Scope& scope) { judge({rule, element, scope}); });
+      member_.for_each_holder(rule, [&](const Path& element, const Scope& scope) { judge(rule, element, scope); });
     } catch (const Error& error) {
       if (error.code() != ErrorCode::bad_input) throw;
       report({rule, Path(), {}}, Kind::invalid, "where: " + error.cause());
     }
   }
 
-  void judge(Subject subject) {
-    const Rule& rule = subject.rule;
+  void judge(const Rule& rule, const Path& element, const Scope& scope) {
+    Subject subject{rule, element, scope};
     RuleTally unused;
     RuleTally& tally = tallies_.empty() || !enabled(rule) ? unused : tallies_[rule.index];
     ++tally.holders;
@@ -127,14 +138,14 @@ class Decider::Work {
   bool pair(Subject& subject, RuleTally& tally) {
     const Rule& rule = subject.rule;
     try {
-      write_ref(rule, Side::holder, subject.scope, ref_);
+      ref_ = borrow_ref(rule, Side::holder, subject.scope, ref_room_);
     } catch (const Error& error) {
-      ref_.clear();
+      ref_ = {};
       report(subject, Kind::invalid, error.cause());
       return false;
     }
-    if (!ref_.empty()) {
-      const std::optional<std::string_view> summary = sources_->find(rule, ValueView::from_bytes(ref_));
+    if (ref_) {
+      const std::optional<std::string_view> summary = sources_->find(rule, ref_);
       if (!summary) return verdict_.complete = false;
       subject.summary = *summary;
       subject.sources = source_count(*summary);
@@ -146,22 +157,22 @@ class Decider::Work {
       report(subject, Kind::ambiguous, fmt::format("{} {} items fit", subject.sources, rule.source->name));
       return false;
     }
-    bool orphaned = !ref_.empty() && (rule.orphans != Rule::Orphans::remove || rule.copies.empty());
+    bool orphaned = ref_ && (rule.orphans != Rule::Orphans::remove || rule.copies.empty());
     for (const Copy& copy : rule.copies) orphaned = !drop_unbacked(subject, copy) || orphaned;
-    if (orphaned) report_orphan(subject, ref_.empty() ? "it holds a copy but no reference" : "");
+    if (orphaned) report_orphan(subject, ref_ ? "" : "it holds a copy but no reference");
     return false;
   }
 
   // False if the copy is there with no source behind it, and stays.
   bool drop_unbacked(const Subject& subject, const Copy& copy) {
-    const ValueView found = value_at(subject.scope.subject, copy.path);
+    const ValueView found = subject.scope.subject_at(copy.path);
     if (subject.rule.orphans != Rule::Orphans::remove) return !found;
     compare_copy(subject, copy, found, {});
     return true;
   }
 
   bool check_copy(const Subject& subject, const Copy& copy) {
-    const ValueView found = value_at(subject.scope.subject, copy.path);
+    const ValueView found = subject.scope.subject_at(copy.path);
     Value computed;
     ValueView expected;
     try {
@@ -252,7 +263,7 @@ class Decider::Work {
         .kind = kind,
         .path = subject.element,
         .element = subject.element,
-        .ref = Ref::from_bytes(ref_),
+        .ref = Ref(ref_),
         .source = subject.sources == 1 ? Key(source_key(subject.summary)) : Key(),
         .sources = subject.sources,
         .reason = std::move(reason),
@@ -268,7 +279,10 @@ class Decider::Work {
   Item snapshot_;  // behind item_ once an earlier rule has changed something
   bool changed_ = false;
   Member member_;
-  std::string ref_;
+  const Entity* tried_ = nullptr;  // the last that item_ was matched with
+  bool fitted_ = false;
+  ValueView ref_;
+  std::string ref_room_;
   std::vector<ValueView> terms_;
   std::vector<std::string_view> faults_;
   std::vector<Want> wants_;

@@ -35,6 +35,8 @@ struct DecideOptions {
   std::function<bool(const Finding&)> permit{};
   // By Rule::index; added to, if there is one.
   std::span<RuleTally> tallies{};
+  // If the caller has found that the stored item fits this entity, and no other that an enabled rule has as holder.
+  const Entity* sole_entity = nullptr;
 };
 
 struct Verdict {

@@ -1,6 +1,7 @@
 #pragma once
 #include <array>
 #include <string>
+#include <vector>
 
 #include "expr/evaluate.h"
 #include "rules/rules.h"
@@ -18,6 +19,11 @@ class Member {
   // The same without `where`.
   bool fits_patterns(const Entity& entity, ItemView item);
 
+  // For an item that will be read many times: lists its attributes once, for the two calls below.
+  void load(ItemView item);
+  bool fits(const Entity& entity);
+  bool fits_patterns(const Entity& entity);
+
   // Visits the item, or each element under `each`, that the rule's `where` lets through.
   template <typename Visit>
   void for_each_holder(const Rule& rule, Visit visit) const {
@@ -27,22 +33,26 @@ class Member {
       return;
     }
     holder.item = item_;
+    holder.fields = {};
     for_each_at(item_, rule.each, [&](const Path& element, ValueView value) {
       const Value key = element_key(element);
       holder.subject = value;
       holder.element_key = key;
-      if (holds(rule.where, holder)) visit(element, holder);
+      if (rule.where.always() || holds(rule.where, holder)) visit(element, holder);
     });
   }
 
   // The item with its captures; valid until the next item.
-  [[nodiscard]] Scope scope() const { return {.subject = item_, .captures = {captures_.data(), capture_count_}}; }
+  [[nodiscard]] Scope scope() const {
+    return {.subject = item_, .captures = {captures_.data(), capture_count_}, .fields = fields_};
+  }
 
  private:
   static Value element_key(const Path& element);
-  void check_stored_captures(const Entity& entity) const;
+  void check_stored_capture(const Entity& entity, const Field& capture, ValueView stored) const;
 
   ItemView item_;
+  std::vector<Field> fields_;  // empty unless the item was loaded
   std::array<Field, max_captures> captures_;
   std::size_t capture_count_ = 0;
   std::array<std::string, max_captures> capture_bytes_;

@@ -22,12 +22,10 @@ Pattern::Pattern(std::string_view text) : text_(text) {
   }
 }
 
-bool Pattern::match(std::string_view text, std::string_view* captured) const {
-  if (!text.starts_with(prefix_)) return false;
-  text.remove_prefix(prefix_.size());
+bool Pattern::match_captures(std::string_view text, std::string_view* captured) const {
   for (const Capture& capture : captures_) {
     const bool last = &capture == &captures_.back();
-    if (last && !text.ends_with(capture.until)) return false;
+    if (last && !capture.until.empty() && !text.ends_with(capture.until)) return false;
     const std::size_t length = last ? text.size() - capture.until.size() : text.find(capture.until);
     if (length == 0 || length == std::string_view::npos) return false;
     *captured++ = text.substr(0, length);

@@ -1,8 +1,9 @@
 #pragma once
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "value/short_text.h"
 
 namespace prejoin {
 
@@ -22,11 +23,17 @@ class Pattern {
   [[nodiscard]] const std::vector<Capture>& captures() const { return captures_; }
 
   // Whether the whole text fits; `captured` has room for one view for each capture.
-  bool match(std::string_view text, std::string_view* captured) const;
+  [[gnu::always_inline]] bool match(std::string_view text, std::string_view* captured) const {
+    if (captures_.empty()) return same_short_text(text, prefix_);
+    return text.size() > prefix_.size() && same_short_text({text.data(), prefix_.size()}, prefix_) &&
+           match_captures(text.substr(prefix_.size()), captured);
+  }
   // Whether some text could fit both.
   [[nodiscard]] bool may_overlap(const Pattern& other) const;
 
  private:
+  bool match_captures(std::string_view text, std::string_view* captured) const;
+
   std::string text_;
   std::string prefix_;
   std::vector<Capture> captures_;

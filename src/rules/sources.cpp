@@ -22,11 +22,11 @@ std::uint64_t take_count(std::string_view& rest) {
 }
 
 // A list, valid until the thread's next call.
-ValueView key_in_order(const KeySchema& key, ItemView item) {
+ValueView key_in_order(const KeySchema& key, const Scope& source) {
   thread_local std::string list;
   list.assign(1, static_cast<char>(Type::list));
   for (const auto* part : {&key.partition, &key.sort}) {
-    for (const KeyAttribute& attribute : *part) packing::append(list, item[attribute.name].bytes());
+    for (const KeyAttribute& attribute : *part) packing::append(list, source.attribute(attribute.name).bytes());
   }
   return ValueView::from_bytes(list);
 }
@@ -45,41 +45,46 @@ bool append_join_value(std::string& out, const Expr& expr, const Scope& scope) {
   return expr.op == Op::concat ? std::ranges::all_of(expr.args, append) : append(expr);
 }
 
-bool append_ref(const Rule& rule, Side side, const Scope& scope, std::string& out) {
+ValueView joined_values(const Rule& rule, Side side, const Scope& scope, std::string& room) {
   const auto side_of = [&](const Join& join) -> const Expr& {
     return side == Side::holder ? join.holder : join.source;
   };
-  if (rule.joins.size() == 1) return append_join_value(out, side_of(rule.joins.front()), scope);
-  out.push_back(static_cast<char>(Type::list));
+  room.clear();
+  if (rule.joins.size() == 1) {
+    const Expr& only = side_of(rule.joins.front());
+    if (const ValueView stored = scope.look_up(only); stored.is(Type::string)) return stored;
+    return append_join_value(room, only, scope) ? ValueView::from_bytes(room) : ValueView();
+  }
+  room.push_back(static_cast<char>(Type::list));
   for (const Join& join : rule.joins) {
     std::string part;
-    if (!append_join_value(part, side_of(join), scope)) return false;
-    packing::append(out, part);
+    if (!append_join_value(part, side_of(join), scope)) return {};
+    packing::append(room, part);
   }
-  return !rule.joins.empty();
-}
-
-Ref ref_of(const Rule& rule, Side side, const Scope& scope) {
-  std::string bytes;
-  write_ref(rule, side, scope, bytes);
-  return Ref::from_bytes(std::move(bytes));
+  return rule.joins.empty() ? ValueView() : ValueView::from_bytes(room);
 }
 
 }  // namespace
 
-void write_ref(const Rule& rule, Side side, const Scope& scope, std::string& out) {
-  out.clear();
+ValueView borrow_ref(const Rule& rule, Side side, const Scope& scope, std::string& room) {
+  if (side == Side::holder) return joined_values(rule, side, scope, room);
   try {
-    const bool excluded = side == Side::source && !rule.source_where.always() && !holds(rule.source_where, scope);
-    if (excluded || !append_ref(rule, side, scope, out)) out.clear();
+    const bool included = rule.source_where.always() || holds(rule.source_where, scope);
+    return included ? joined_values(rule, side, scope, room) : ValueView();
   } catch (const Error&) {
-    if (side == Side::holder) throw;
-    out.clear();
+    return {};
   }
 }
 
-Ref holder_ref(const Rule& rule, const Scope& holder) { return ref_of(rule, Side::holder, holder); }
-Ref source_ref(const Rule& rule, const Scope& source) { return ref_of(rule, Side::source, source); }
+Ref holder_ref(const Rule& rule, const Scope& holder) {
+  std::string room;
+  return Ref(borrow_ref(rule, Side::holder, holder, room));
+}
+
+Ref source_ref(const Rule& rule, const Scope& source) {
+  std::string room;
+  return Ref(borrow_ref(rule, Side::source, source, room));
+}
 
 std::vector<Ref> holder_refs(const Rule& rule, ItemView item) {
   std::vector<Ref> refs;
@@ -103,7 +108,7 @@ void summarize(const Rule& rule, const KeySchema& key, const Scope& source, Summ
   Fold::Room room;
   for (const Expr& term : rule.terms) {
     if (rule.aggregates && !term.is_leaf()) {
-      const ValueView tie = term.op == Op::latest ? key_in_order(key, source.subject) : ValueView();
+      const ValueView tie = term.op == Op::latest ? key_in_order(key, source) : ValueView();
       Fold::of(term, source, tie, room).append_to(out);
     } else {
       Fold::of_value(term, source, room).append_to(out);

@@ -24,8 +24,8 @@ struct RuleRef {
 
 enum class Side { holder, source };
 
-// The bytes of a Ref, into a buffer that the caller reuses; left empty for no reference.
-void write_ref(const Rule& rule, Side side, const Scope& scope, std::string& out);
+// Either of the two below without a copy: the result is in the item, or in `room`, which the caller reuses.
+[[nodiscard]] ValueView borrow_ref(const Rule& rule, Side side, const Scope& scope, std::string& room);
 
 // Absent when a join value is absent or NULL. Throws Error for one that has no text form.
 [[nodiscard]] Ref holder_ref(const Rule& rule, const Scope& holder);

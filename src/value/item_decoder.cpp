@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -43,118 +44,148 @@ Type unwrap(simdjson::simdjson_result<Type> result, std::string_view wanted = "J
   return std::move(result).value_unsafe();
 }
 
-template <typename Work, typename MakeStep>
-void inside(MakeStep make_step, Work work) {
+[[noreturn]] void rethrow_inside(Step step) {
   try {
-    work();
+    throw;
   } catch (DecodeFault& fault) {
-    fault.path.steps.insert(fault.path.steps.begin(), make_step());
+    fault.path.steps.insert(fault.path.steps.begin(), std::move(step));
     throw;
   } catch (const Error& error) {
-    throw DecodeFault{error, {{make_step()}}};
+    throw DecodeFault{error, {{std::move(step)}}};
   }
 }
 
-// Both take text in the parser's memory, which is padded, so that eight bytes can be loaded from anywhere in it.
-std::uint64_t first_bytes(const char* text, std::size_t size) {
+// The parser's memory is padded, so that eight bytes can be loaded from anywhere in it.
+std::uint64_t word_at(const char* text) {
   static_assert(std::endian::native == std::endian::little);
   std::uint64_t word = 0;
   std::memcpy(&word, text, sizeof word);
-  return size >= sizeof word ? word : word & ((std::uint64_t{1} << (8 * size)) - 1);
+  return word;
 }
 
-inline bool has_escape(std::string_view text) {
-  constexpr std::uint64_t ones = 0x0101010101010101;
-  for (std::size_t at = 0; at < text.size(); at += sizeof ones) {
-    const std::uint64_t others = first_bytes(text.data() + at, text.size() - at) ^ (ones * '\\');
-    if (((others - ones) & ~others & (ones << 7)) != 0) return true;
-  }
-  return false;
+// A name's start as a number, which settles most comparisons of order.
+std::uint64_t head_of(std::string_view name) {
+  const std::uint64_t word = word_at(name.data());
+  return std::byteswap(name.size() >= sizeof word ? word : word & ~(~std::uint64_t{0} << (8 * name.size())));
 }
 
-// A name with its start as a number, which settles most comparisons.
-struct AttributeName {
-  explicit AttributeName(std::string_view padded)
-      : head(std::byteswap(first_bytes(padded.data(), padded.size()))), text(padded) {}
-
-  bool operator==(const AttributeName& other) const {
-    return head == other.head && text.size() == other.text.size() && (text.size() <= sizeof head || text == other.text);
-  }
-  bool operator<(const AttributeName& other) const {
-    return head != other.head ? head < other.head : text < other.text;
+// A projection, with a test that turns most other names away in a few instructions.
+class WantedNames {
+ public:
+  explicit WantedNames(std::vector<std::string> names) : names_(std::move(names)) {
+    for (const std::string& name : names_) initials_[name.size() % initials_.size()] |= initial_bit(name);
   }
 
-  std::uint64_t head;
-  std::string_view text;
+  [[nodiscard, gnu::always_inline]] bool has(std::string_view name) const {
+    if ((initials_[name.size() % initials_.size()] & initial_bit(name)) == 0) return false;
+    return std::ranges::any_of(names_, [&](std::string_view each) { return same_short_text(each, name); });
+  }
+
+ private:
+  static std::uint64_t initial_bit(std::string_view name) {
+    return std::uint64_t{1} << (name.empty() ? 0 : name.front() & 63);
+  }
+
+  std::vector<std::string> names_;
+  std::array<std::uint64_t, 32> initials_{};  // by length
 };
 
-// Walks an object's fields on the iterator beneath simdjson's own, which makes and copies a `field` for each: those
-// copies can stall the processor for longer than the rest of decoding takes.
+// Walks an object's fields over simdjson's index of tokens, and goes back to its iterator only for values other than
+// {"S":"text"} and {"N":"digits"}. The iterator's own `field` is made and copied for each, which takes longer than
+// the rest of decoding.
 class FieldWalk : ondemand::object {
  public:
-  explicit FieldWalk(const ondemand::object& walked) : ondemand::object(walked) {}
+  // `unescaped_until` is shared by the walks of one value, and starts as null.
+  FieldWalk(const ondemand::object& walked, const char*& unescaped_until)
+      : ondemand::object(walked),
+        unescaped_until_(&unescaped_until),
+        next_(iter.json_iter().position()),
+        text_(reinterpret_cast<const char*>(iter.json_iter().peek()) - *next_) {}
 
-  bool next() {
-    if (std::exchange(started_, true)) {
-      check(iter.skip_child());
-      if (!unwrap(iter.has_next_field())) return false;
-    } else if (!iter.is_open()) {
+  [[gnu::always_inline]] bool next() {
+    if (state_ == State::before_fields) {
+      if (!iter.is_open()) return false;
+    } else if (state_ == State::after_value && token(0) == ',') {
+      ++next_;
+    } else if (!leave_value()) {
       return false;
     }
     if (token(0) != '"' || token(1) != ':') refuse_json(simdjson::TAPE_ERROR, "");
     name_ = string_at(0);
-    advance(2);
-    iter.json_iter().descend_to(iter.depth() + 1);
+    next_ += 2;
+    state_ = State::before_value;
     return true;
   }
 
-  std::string_view name() { return has_escape(name_) ? unescaped(name_) : name_; }
+  [[gnu::always_inline]] std::string_view name() { return unescaped(name_); }
 
-  // If the value is {"T":"text"}, moves past it and gives the letter and the text as written.
-  bool take_tagged_text(char& letter, std::string_view& text) {
-    if (token(0) != '{' || token(1) != '"' || token(2) != ':' || token(3) != '"' || token(4) != '}') return false;
-    const std::uint8_t* tag = iter.json_iter().peek(1);
-    letter = static_cast<char>(tag[1]);
-    if ((letter != 'S' && letter != 'N') || tag[2] != '"') return false;
-    text = string_at(3);
-    advance(5);
-    iter.json_iter().ascend_to(iter.depth());
-    return true;
+  // If the value is {"S":"text"} or {"N":"digits"}, written with no spaces, moves past it and gives the letter.
+  [[gnu::always_inline]] char take_tagged() {
+    const std::uint64_t start = word_at(text_ + *next_) << 16;
+    const char letter = start == word_at("\0\0{\"S\":\"") ? 'S' : start == word_at("\0\0{\"N\":\"") ? 'N' : '\0';
+    if (letter == 0 || token(4) != '}') return 0;
+    next_ += 5;
+    state_ = State::after_value;
+    return letter;
   }
 
-  std::string_view unescaped(std::string_view written) {
-    const ondemand::raw_json_string raw(reinterpret_cast<const std::uint8_t*>(written.data()));
-    return unwrap(iter.json_iter().unescape(raw, false));
-  }
+  // What take_tagged() has just moved past.
+  [[gnu::always_inline]] std::string_view tagged_text() { return unescaped(string_at(-2)); }
 
-  ondemand::value value() { return Child(iter.child()); }
+  [[gnu::always_inline]] ondemand::value value() {
+    enter_value();
+    return Child(iter.child());
+  }
 
  private:
+  enum class State { before_fields, before_value, in_value, after_value };
+
   struct Child : ondemand::value {
     explicit Child(const ondemand::value_iterator& at) : ondemand::value(at) {}
   };
 
-  static void check(simdjson::error_code code) {
-    if (code != simdjson::SUCCESS) [[unlikely]] {
-      refuse_json(code, "JSON");
-    }
-  }
-
-  std::uint8_t token(int ahead) { return *iter.json_iter().peek(ahead); }
-
-  void advance(int tokens) {
-    for (; tokens > 0; --tokens) iter.json_iter().return_current_and_advance();
-  }
+  [[nodiscard]] char token(int ahead) const { return text_[next_[ahead]]; }
 
   // Only space can lie between a string's closing quote and the next token.
-  std::string_view string_at(int ahead) {
-    const auto* start = reinterpret_cast<const char*>(iter.json_iter().peek(ahead)) + 1;
-    const auto* end = reinterpret_cast<const char*>(iter.json_iter().peek(ahead + 1)) - 1;
+  [[nodiscard]] std::string_view string_at(int ahead) const {
+    const char* end = text_ + next_[ahead + 1] - 1;
     while (*end != '"') --end;
-    return {start, end};
+    return {text_ + next_[ahead] + 1, end};
   }
 
-  bool started_ = false;
+  // Escapes are rare and strings short, so one search for a backslash serves the next several.
+  [[gnu::always_inline]] std::string_view unescaped(std::string_view written) {
+    constexpr std::ptrdiff_t search_ahead = 512;
+    if (written.end() <= *unescaped_until_) return written;
+    const auto* last = reinterpret_cast<const char*>(iter.json_iter().peek_last());
+    const std::string_view ahead(written.begin(), written.end() + std::min(search_ahead, last - written.end()));
+    *unescaped_until_ = ahead.begin() + std::min(ahead.find('\\'), ahead.size());
+    if (written.end() <= *unescaped_until_) return written;
+    const ondemand::raw_json_string raw(reinterpret_cast<const std::uint8_t*>(written.data()));
+    return unwrap(iter.json_iter().unescape(raw, false));
+  }
+
+  [[gnu::always_inline]] void enter_value() {
+    while (iter.json_iter().position() != next_) iter.json_iter().return_current_and_advance();
+    iter.json_iter().descend_to(iter.depth() + 1);
+    state_ = State::in_value;
+  }
+
+  // Whether another field follows.
+  [[gnu::always_inline]] bool leave_value() {
+    const bool taken = state_ == State::after_value;
+    if (state_ != State::in_value) enter_value();
+    if (taken) iter.json_iter().ascend_to(iter.depth());
+    if (const auto code = iter.skip_child(); code != simdjson::SUCCESS) refuse_json(code, "JSON");
+    const bool more = unwrap(iter.has_next_field());
+    next_ = iter.json_iter().position();
+    return more;
+  }
+
+  const char** unescaped_until_;
+  const std::uint32_t* next_;  // the iterator's own position lags behind, until it is needed
+  const char* text_;
+  State state_ = State::before_fields;
   std::string_view name_;
 };
 
@@ -167,19 +198,13 @@ std::string_view number_token(ondemand::value& json) {
 
 class ItemDecoder::Builder {
  public:
-  Builder(Projection projection, int max_depth) : projection_(std::move(projection)), max_depth_(max_depth) {
-    if (!projection_) return;
-    for (std::string& name : *projection_) {
-      const std::size_t size = name.size();
-      name.append(sizeof(AttributeName::head), '\0');
-      name_hints_ |= hint(wanted_names_.emplace_back(std::string_view(name).substr(0, size)));
-    }
-  }
+  Builder(Projection projection, int max_depth) : wanted_(std::move(projection)), max_depth_(max_depth) {}
 
   template <typename Work>
   ValueView build(Work work) {
     out_.clear();
     entries_.clear();
+    unescaped_until_ = nullptr;
     try {
       work();
     } catch (const DecodeFault& fault) {
@@ -192,33 +217,31 @@ class ItemDecoder::Builder {
   void map(const ondemand::object& object, int depth) {
     const std::size_t start = out_.size();
     const std::size_t first_entry = entries_.size();
-    const bool projected = depth == 0 && projection_;
-    for (FieldWalk field(object); field.next();) {
-      char letter = 0;
-      std::string_view text;
-      const bool tagged = Typed && depth < max_depth_ && field.take_tagged_text(letter, text);
-      const AttributeName name(field.name());
-      if (projected && !wanted(name)) continue;
+    const bool projected = depth == 0 && wanted_;
+    for (FieldWalk field(object, unescaped_until_); field.next();) {
+      const char letter = Typed && depth < max_depth_ ? field.take_tagged() : '\0';
+      const std::string_view name = field.name();
+      if (projected && !wanted_->has(name)) continue;
       const std::size_t built_start = out_.size();
-      inside([&] { return Step{.name = std::string(name.text)}; },
-             [&] {
-               if (!tagged) {
-                 value<Typed>(field.value(), depth + 1);
-                 return;
-               }
-               if (has_escape(text)) text = field.unescaped(text);
-               if (letter == 'S') return;
-               tag(Type::number);
-               decimal::append_normalized(out_, text);
-             });
-      entries_.emplace_back(name, text, built_start - start, out_.size() - built_start);
+      std::string_view text;
+      try {
+        if (letter == 0) {
+          value<Typed>(field.value(), depth + 1);
+        } else {
+          text = field.tagged_text();
+        }
+        if (letter == 'N') number(text);
+      } catch (...) {
+        rethrow_inside({.name = std::string(name)});
+      }
+      entries_.push_back({head_of(name), name, text, built_start - start, out_.size() - built_start});
     }
     assemble_map(start, std::span(entries_).subspan(first_entry));
     entries_.erase(entries_.begin() + static_cast<std::ptrdiff_t>(first_entry), entries_.end());
   }
 
   void typed(ondemand::value json, int depth) {
-    FieldWalk field(unwrap(json.get_object(), R"(a typed value such as {"S":"x"})"));
+    FieldWalk field(unwrap(json.get_object(), R"(a typed value such as {"S":"x"})"), unescaped_until_);
     if (!field.next()) refuse_value("The value has no type.");
     const std::string_view name = field.name();
     const std::optional<Type> type = name == "M" ? Type::map : type_named(name);
@@ -253,7 +276,8 @@ class ItemDecoder::Builder {
  private:
   // A field of a map whose order is not yet known. Text stays where the parser has it; any other value has been built.
   struct Entry {
-    AttributeName name;
+    std::uint64_t head;
+    std::string_view name;
     std::string_view text;
     std::size_t built_start;  // from the start of the map
     std::size_t built_length;
@@ -261,16 +285,12 @@ class ItemDecoder::Builder {
     [[nodiscard]] std::size_t value_length() const { return built_length > 0 ? built_length : 1 + text.size(); }
   };
 
-  // One bit for a name, so that most attributes outside the projection cost a single test.
-  static std::uint64_t hint(const AttributeName& name) {
-    return std::uint64_t{1} << ((name.head * 0x9e3779b97f4a7c15) >> 58);
-  }
-
-  [[nodiscard]] bool wanted(const AttributeName& name) const {
-    return (name_hints_ & hint(name)) != 0 && std::ranges::contains(wanted_names_, name);
-  }
-
   void tag(Type type) { out_.push_back(static_cast<char>(type)); }
+
+  void number(std::string_view text) {
+    tag(Type::number);
+    decimal::append_normalized(out_, text);
+  }
 
   template <bool Typed>
   void value(ondemand::value json, int depth) {
@@ -305,8 +325,11 @@ class ItemDecoder::Builder {
     tag(Type::list);
     std::size_t index = 0;
     for (auto next : array) {
-      inside([&] { return Step{.kind = Step::Kind::index, .index = index}; },
-             [&] { element<Typed>(unwrap(next), depth + 1); });
+      try {
+        element<Typed>(unwrap(next), depth + 1);
+      } catch (...) {
+        rethrow_inside({.kind = Step::Kind::index, .index = index});
+      }
       ++index;
     }
   }
@@ -329,8 +352,7 @@ class ItemDecoder::Builder {
         out_ += unwrap(json.get_string(), "text");
         break;
       case Type::number:
-        tag(type);
-        decimal::append_normalized(out_, unwrap(json.is_string()) ? unwrap(json.get_string()) : number_token(json));
+        number(unwrap(json.is_string()) ? unwrap(json.get_string()) : number_token(json));
         break;
       case Type::binary: {
         const auto bytes = from_base64(unwrap(json.get_string(), "base64 text"));
@@ -359,19 +381,20 @@ class ItemDecoder::Builder {
 
   // Replaces the values built since `start` with the map of these entries.
   void assemble_map(std::size_t start, std::span<Entry> entries) {
-    std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.name < b.name; });
-    if (const auto repeated = std::ranges::adjacent_find(entries, {}, &Entry::name); repeated != entries.end()) {
-      throw DecodeFault{bad_input("The name appears twice.", "Keep one of them."),
-                        Path::attribute(repeated->name.text)};
+    std::sort(entries.begin(), entries.end(),
+              [](const Entry& a, const Entry& b) { return a.head != b.head ? a.head < b.head : a.name < b.name; });
+    const auto same_name = [](const Entry& a, const Entry& b) { return a.head == b.head && a.name == b.name; };
+    if (const auto repeated = std::ranges::adjacent_find(entries, same_name); repeated != entries.end()) {
+      throw DecodeFault{bad_input("The name appears twice.", "Keep one of them."), Path::attribute(repeated->name)};
     }
     if (out_.size() > start) built_.assign(out_, start);
     std::size_t most = 1;
     for (const Entry& entry : entries)
-      most += entry.name.text.size() + entry.value_length() + (2 * Packer::most_length_bytes);
+      most += entry.name.size() + entry.value_length() + (2 * Packer::most_length_bytes);
     Packer::into(out_, start, most, [&](Packer& packer) {
       packer.byte(static_cast<char>(Type::map));
       for (const Entry& entry : entries) {
-        packer.pack(entry.name.text);
+        packer.pack(entry.name);
         packer.length(entry.value_length());
         if (entry.built_length == 0) packer.byte(static_cast<char>(Type::string));
         packer.bytes(entry.built_length == 0 ? entry.text
@@ -380,9 +403,8 @@ class ItemDecoder::Builder {
     });
   }
 
-  Projection projection_;  // padded, for wanted_names_ to point into
-  std::vector<AttributeName> wanted_names_;
-  std::uint64_t name_hints_ = 0;
+  std::optional<WantedNames> wanted_;
+  const char* unescaped_until_ = nullptr;
   int max_depth_;
   std::string out_;
   std::string built_;
@@ -395,11 +417,11 @@ ItemDecoder::ItemDecoder(ItemDecoder&&) noexcept = default;
 ItemDecoder& ItemDecoder::operator=(ItemDecoder&&) noexcept = default;
 ItemDecoder::~ItemDecoder() = default;
 
-ItemView ItemDecoder::typed_item(ondemand::object object) {
+ItemView ItemDecoder::typed_item(const ondemand::object& object) {
   return builder_->build([&] { builder_->map<true>(object, 0); });
 }
 
-ItemView ItemDecoder::plain_item(ondemand::object object) {
+ItemView ItemDecoder::plain_item(const ondemand::object& object) {
   return builder_->build([&] { builder_->map<false>(object, 0); });
 }
 

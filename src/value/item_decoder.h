@@ -19,9 +19,9 @@ class ItemDecoder {
   ~ItemDecoder();
 
   // {"name":{"S":"x"}}
-  ItemView typed_item(simdjson::ondemand::object object);
+  ItemView typed_item(const simdjson::ondemand::object& object);
   // {"name":"x"}
-  ItemView plain_item(simdjson::ondemand::object object);
+  ItemView plain_item(const simdjson::ondemand::object& object);
   // {"S":"x"}
   ValueView typed_value(simdjson::ondemand::value json);
   // "x"

@@ -16,25 +16,28 @@ inline void append(std::string& out, std::string_view bytes) {
   out.append(bytes);
 }
 
-// Removes the first string from `rest`. Damaged input gives a short string, never a read past the end.
-inline std::string_view take(std::string_view& rest) {
-  if (!rest.empty()) {
-    const auto only_byte = static_cast<unsigned char>(rest.front());
-    if (only_byte < 0x80 && only_byte < rest.size()) [[likely]] {
-      const std::string_view first(rest.data() + 1, only_byte);
-      rest.remove_prefix(only_byte + 1);
-      return first;
-    }
-  }
+// Damaged input gives a short string, never a read past the end.
+[[gnu::noinline]] inline std::string_view first_of(std::string_view packed) {
   std::size_t length = 0;
-  for (unsigned shift = 0; !rest.empty() && shift < 64; shift += 7) {
-    const auto byte = static_cast<unsigned char>(rest.front());
-    rest.remove_prefix(1);
+  for (unsigned shift = 0; !packed.empty() && shift < 64; shift += 7) {
+    const auto byte = static_cast<unsigned char>(packed.front());
+    packed.remove_prefix(1);
     length |= std::size_t{byte & 0x7fU} << shift;
     if (byte < 0x80) break;
   }
-  const std::string_view first(rest.data(), length < rest.size() ? length : rest.size());
-  rest.remove_prefix(first.size());
+  return packed.substr(0, length);
+}
+
+// Removes the first string from `rest`. Inline, it does only the usual case of a length in one byte.
+[[gnu::always_inline]] inline std::string_view take(std::string_view& rest) {
+  const std::size_t length = rest.empty() ? 0 : static_cast<unsigned char>(rest.front());
+  if (length < 0x80 && length < rest.size()) [[likely]] {
+    const std::string_view first(rest.data() + 1, length);
+    rest.remove_prefix(length + 1);
+    return first;
+  }
+  const std::string_view first = first_of(rest);
+  rest = {first.end(), rest.end()};
   return first;
 }
 

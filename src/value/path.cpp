@@ -35,21 +35,24 @@ void visit_from(ValueView value, const Path& path, Path& reached,
     visit(reached, value);
     return;
   }
-  const auto descend = [&](Step step, ValueView next) {
-    reached.steps.push_back(std::move(step));
-    visit_from(next, path, reached, visit);
-    reached.steps.pop_back();
-  };
-  const Step& step = path.steps[reached.steps.size()];
+  const std::size_t depth = reached.steps.size();
+  const Step& step = path.steps[depth];
+  reached.steps.push_back(step);
   if (step.kind == Step::Kind::any_name) {
-    for (const Field field : value.fields()) descend({.name = std::string(field.name)}, field.value);
-  } else if (step.kind == Step::Kind::any_index) {
-    if (!value.is(Type::list)) return;
-    std::size_t index = 0;
-    for (const ValueView element : value.elements()) descend({.kind = Step::Kind::index, .index = index++}, element);
-  } else {
-    descend(step, child(value, step));
+    for (const Field field : value.fields()) {
+      reached.steps[depth] = {.name = std::string(field.name)};
+      visit_from(field.value, path, reached, visit);
+    }
+  } else if (step.kind != Step::Kind::any_index) {
+    visit_from(child(value, step), path, reached, visit);
+  } else if (value.is(Type::list)) {
+    reached.steps[depth].kind = Step::Kind::index;
+    for (const ValueView element : value.elements()) {
+      visit_from(element, path, reached, visit);
+      ++reached.steps[depth].index;
+    }
   }
+  reached.steps.pop_back();
 }
 
 Value replace_from(ValueView parent, std::span<const Step> steps, ValueView value) {
@@ -142,6 +145,7 @@ ValueView value_at(ValueView root, const Path& path) {
 
 void for_each_at(ValueView root, const Path& path, const std::function<void(const Path&, ValueView)>& visit) {
   Path reached;
+  reached.steps.reserve(path.steps.size());
   visit_from(root, path, reached, visit);
 }
 

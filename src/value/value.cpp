@@ -54,6 +54,13 @@ double ValueView::to_double() const {
   return number;
 }
 
+ValueView ValueView::operator[](std::string_view name) const {
+  for (const Field field : fields()) {
+    if (same_short_text(field.name, name)) return field.value;
+  }
+  return {};
+}
+
 ValueView ValueView::at(std::size_t index) const {
   for (const ValueView element : elements()) {
     if (index-- == 0) return element;
@@ -86,7 +93,10 @@ Value Value::number(std::string_view decimal) {
   return value;
 }
 
-Value Value::integer(std::int64_t number) { return {Type::number, std::to_string(number)}; }
+Value Value::integer(std::int64_t number) {
+  const fmt::format_int digits(number);
+  return {Type::number, {digits.data(), digits.size()}};
+}
 
 Value Value::list(std::span<const Value> elements) {
   Value value(Type::list, "");

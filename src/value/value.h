@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "value/packing.h"
+#include "value/short_text.h"
 
 namespace prejoin {
 
@@ -55,7 +56,9 @@ class ValueView {
   explicit operator bool() const { return !bytes_.empty(); }
 
   // The text of S, the plain decimal of N, the raw bytes of B.
-  [[nodiscard]] std::string_view text() const { return bytes_.empty() ? bytes_ : bytes_.substr(1); }
+  [[nodiscard]] std::string_view text() const {
+    return bytes_.empty() ? bytes_ : std::string_view(bytes_.begin() + 1, bytes_.end());
+  }
   [[nodiscard]] bool is_true() const { return bytes_ == "T1"; }
   // For counts and settings, never for users' data. 0 unless this is a number.
   [[nodiscard]] double to_double() const;
@@ -81,6 +84,13 @@ struct Field {
   ValueView value;
 };
 
+[[gnu::always_inline]] inline ValueView value_named(std::span<const Field> fields, std::string_view name) {
+  for (const Field& field : fields) {
+    if (same_short_text(field.name, name)) return field.value;
+  }
+  return {};
+}
+
 template <typename Element>
 class Children {
  public:
@@ -91,6 +101,7 @@ class Children {
   Element operator*() const { return current_; }
   Children& operator++() {
     done_ = rest_.empty();
+    if (done_) return *this;
     if constexpr (std::same_as<Element, Field>) {
       current_.name = packing::take(rest_);
       current_.value = ValueView::from_bytes(packing::take(rest_));
@@ -109,18 +120,6 @@ class Children {
 inline Children<Field> ValueView::fields() const { return Children<Field>(is(Type::map) ? text() : ""); }
 inline Children<ValueView> ValueView::elements() const {
   return Children<ValueView>(is(Type::list) || is_set() ? text() : "");
-}
-inline ValueView ValueView::operator[](std::string_view name) const {
-  for (std::string_view rest = is(Type::map) ? text() : ""; !rest.empty();) {
-    const std::string_view field = packing::take(rest);
-    const std::string_view value = packing::take(rest);
-    // Names are short: a loop beats a call to memcmp.
-    if (field.size() != name.size()) continue;
-    std::size_t same = 0;
-    while (same < name.size() && field[same] == name[same]) ++same;
-    if (same == name.size()) return ValueView(value);
-  }
-  return {};
 }
 
 // Owns its bytes; read it through `->` or as a ValueView. The factories throw Error on what DynamoDB would refuse.

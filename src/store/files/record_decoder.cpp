@@ -30,7 +30,7 @@ class JsonDecoder : public RecordDecoder {
   JsonDecoder(Shape shape, Projection projection) : shape_(shape), items_(std::move(projection)) {}
 
   ItemView item(std::string_view record) override {
-    return decode(record, [&](ondemand::object object) {
+    return decode(record, [&](ondemand::object& object) {
       switch (shape_.envelope) {
         case Envelope::none:
           return bare_item(items_, object);
@@ -46,7 +46,7 @@ class JsonDecoder : public RecordDecoder {
   }
 
   ItemView changed_key(std::string_view record) override {
-    return decode(record, [&](ondemand::object object) {
+    return decode(record, [&](ondemand::object& object) {
       return shape_.envelope == Envelope::change ? member(keys_, object, "Keys") : request(object, false);
     });
   }
@@ -56,7 +56,8 @@ class JsonDecoder : public RecordDecoder {
   ItemView decode(std::string_view record, Read read) {
     try {
       ondemand::document document = parser_.iterate(record, record.size() + record_padding);
-      const ItemView item = read(document.get_object().value());
+      ondemand::object object = document.get_object();
+      const ItemView item = read(object);
       if (!document.at_end()) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
       return item;
     } catch (const simdjson::simdjson_error& error) {
@@ -77,7 +78,7 @@ class JsonDecoder : public RecordDecoder {
     return bad_input(fmt::format("This is not valid JSON ({}).", simdjson::error_message(code)), "Correct the item.");
   }
 
-  ItemView bare_item(ItemDecoder& decoder, ondemand::object object) const {
+  ItemView bare_item(ItemDecoder& decoder, ondemand::object& object) const {
     if (shape_.typed) return decoder.typed_item(object);
     if (has_only_tagged_values(object)) {
       throw bad_input("This item is DynamoDB JSON, but the first in the file is plain JSON.",
@@ -87,24 +88,28 @@ class JsonDecoder : public RecordDecoder {
     return decoder.plain_item(object);
   }
 
-  ItemView member(ItemDecoder& decoder, ondemand::object object, std::string_view name, bool required = true) const {
+  ItemView member(ItemDecoder& decoder, ondemand::object& object, std::string_view name, bool required = true) const {
     ItemView item;
     for (ondemand::field field : object) {
-      if (field.escaped_key() == name) item = bare_item(decoder, field.value().get_object());
+      if (!field.key().unsafe_is_equal(name)) continue;
+      ondemand::object inner = field.value().get_object();
+      item = bare_item(decoder, inner);
     }
     if (item || !required) return item;
     throw bad_input(fmt::format("There is no \"{}\" here, unlike in the first record.", name),
                     "Give every record of a file the same form.");
   }
 
-  ItemView request(ondemand::object object, bool want_put) {
+  ItemView request(ondemand::object& object, bool want_put) {
     ItemView item;
     for (ondemand::field field : object) {
       const bool put = field.escaped_key() == "PutRequest";
       if (!put && field.escaped_key() != "DeleteRequest") {
         throw bad_input("This is neither a PutRequest nor a DeleteRequest.", "Give every record the same form.");
       }
-      if (put == want_put) item = member(put ? items_ : keys_, field.value().get_object(), put ? "Item" : "Key");
+      if (put != want_put) continue;
+      ondemand::object inner = field.value().get_object();
+      item = member(put ? items_ : keys_, inner, put ? "Item" : "Key");
     }
     return item;
   }

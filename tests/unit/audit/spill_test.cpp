@@ -15,12 +15,16 @@ TEST(Spool, GivesBackEveryItemWhateverItsMemory) {
     Spool spool(budget);
     Lines added(5'000);
     for (std::size_t i = 0; i < added.size(); ++i) added[i] = std::string(i % 200, 'x') + std::to_string(i);
-    run_in_parallel(added.size(),
-                    [&](std::size_t i, std::size_t worker) { spool.add(Value::string(added[i]), worker); });
+    run_in_parallel(added.size(), [&](std::size_t i, std::size_t worker) {
+      spool.add(Value::string(added[i]), worker, added[i].size() % 256);
+    });
 
     Lines seen;
-    const auto collect = [&](Children<ItemView> items, std::size_t /*worker*/) {
-      for (const ItemView item : items) seen.emplace_back(item.text());
+    const auto collect = [&](std::span<const Spool::Entry> entries, std::size_t /*worker*/) {
+      for (const auto& [item, label] : entries) {
+        seen.emplace_back(item.text());
+        EXPECT_EQ(label, item.text().size() % 256);
+      }
       return true;
     };
     spool.replay_in_turn(collect, Job());

@@ -1,0 +1,21 @@
+#pragma once
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace prejoin {
+
+// a == b, for names and key prefixes: at their usual length, calling memcmp costs more than comparing.
+[[gnu::always_inline]] inline bool same_short_text(std::string_view a, std::string_view b) {
+  const std::size_t size = a.size();
+  if (size != b.size()) return false;
+  const auto same_ends = [&]<typename Word>(Word /*width*/) {
+    const std::size_t last = size - sizeof(Word);
+    return std::memcmp(a.data(), b.data(), sizeof(Word)) == 0 && std::memcmp(&a[last], &b[last], sizeof(Word)) == 0;
+  };
+  if (size >= 8) return size > 16 ? a == b : same_ends(std::uint64_t{});
+  if (size >= 4) return same_ends(std::uint32_t{});
+  return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
+}
+
+}  // namespace prejoin
