@@ -101,7 +101,11 @@ ScanWriter::ScanWriter(std::string path, std::uint64_t sound_bytes)
     : path_(std::move(path)),
       file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR)),
       size_(sound_bytes) {
-  if (file_.get() < 0 || ftruncate(file_.get(), static_cast<off_t>(size_)) != 0) throw file_error("write", path_);
+  const auto size = static_cast<off_t>(size_);
+  // Only if need be: ext4 flushes a truncated file when it is closed, even one that has been removed.
+  if (file_.get() < 0 || (lseek(file_.get(), 0, SEEK_END) != size && ftruncate(file_.get(), size) != 0)) {
+    throw file_error("write", path_);
+  }
 }
 
 void ScanWriter::add(const SavedPage& page) {

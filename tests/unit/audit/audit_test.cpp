@@ -47,6 +47,19 @@ TEST_P(AuditOn, ReportsTwoRulesThatWantDifferentValues) {
   EXPECT_EQ(rig.briefly(), Lines{"ambiguous P#1 authorName"});
 }
 
+TEST_P(AuditOn, LendsNoCaptureToAnotherEntity) {
+  std::string rules = rules_with(
+      "  a: {holder: draft, copy: {label: owner}}\n"
+      "  b: {holder: post, copy: {label: \"${owner}\"}}\n");
+  rules.replace(rules.find("rules:"), 0, "  draft: {table: t, match: {PK: \"P#${owner}\"}, where: \"SK = 'draft'\"}\n");
+  AuditRig rig(rules,
+               {plain("{'PK':'P#1','SK':'-'}"), plain("{'PK':'P#2','SK':'-','owner':'9','label':'9'}"),
+                plain("{'PK':'P#3','SK':'draft','owner':'3','label':'3'}")},
+               GetParam());
+  EXPECT_EQ(rig.briefly(), Lines{});
+  EXPECT_EQ(rig.briefly({.rules = {"b"}}), Lines{});
+}
+
 TEST_P(AuditOn, GivesAPlanWholeItems) {
   AuditRig rig(rules_with(author_rule), {user(1, "New"), post(1, 1, "Old", ",'body':'text'")}, GetParam());
   Item seen;

@@ -1,4 +1,4 @@
-// The decoder takes a shortcut through {"S":"..."} and {"N":"..."}, and compares names eight bytes at a time.
+// The decoder takes a shortcut through {"S":"..."} and {"N":"..."}, and looks for escapes a stretch at a time.
 #include <simdjson.h>
 
 #include "support/values.h"
@@ -22,6 +22,27 @@ TEST(DecoderShortcut, ReadsEscapesAndSpaceAtEveryOffset) {
     const Item expected = Value::map({{name, Value::string(run + "\n\\")}, {"n", Value::number("1.5")}});
     EXPECT_EQ(parse_item_json(text), expected);
     EXPECT_EQ(decoded_under(text, {name, "n"}), expected);
+  }
+}
+
+TEST(DecoderShortcut, FindsAnEscapeHoweverFarFromTheLast) {
+  for (std::size_t length = 0; length < 1'100; ++length) {
+    const std::string run(length, 'x');
+    const std::string text = R"({"a":{"S":"\t"},"skipped":{"S":")" + run + R"("},"\u0062":{"M":{"c":{"S":")" + run +
+                             R"(\\"}}},"d":{"S":"\/"}})";
+    const Item expected = Value::map({{"a", Value::string("\t")},
+                                      {"b", Value::map({{"c", Value::string(run + "\\")}})},
+                                      {"d", Value::string("/")}});
+    ASSERT_EQ(decoded_under(text, {"a", "b", "d"}), expected);
+  }
+}
+
+TEST(ShortText, DiffersWhereverOneByteDoes) {
+  for (std::size_t length = 0; length < 20; ++length) {
+    const std::string text(length, 'x');
+    EXPECT_TRUE(same_short_text(text, std::string(text)));
+    EXPECT_FALSE(same_short_text(text, text + 'x'));
+    for (std::size_t at = 0; at < length; ++at) EXPECT_FALSE(same_short_text(text, std::string(text).replace(at, 1, "y")));
   }
 }
 
