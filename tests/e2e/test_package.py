@@ -70,6 +70,7 @@ def test_it_holds_the_manual_the_completions_and_the_notices(top):
         assert "max-wcu" in (top / "share" / script).read_text()
     notices = (top / "share/doc/prejoin/THIRD-PARTY-NOTICES").read_text()
     assert all(name in notices for name in ["simdjson", "aws-crt-cpp", "cli11", "DuckDB", "react", "ag-grid"])
+    assert "GCC RUNTIME LIBRARY EXCEPTION" in notices
     assert b".symtab" not in (top / "bin/prejoin").read_bytes()[-4096:]
 
 
