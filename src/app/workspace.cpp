@@ -115,7 +115,8 @@ Store& Workspace::store() {
     opened_->store =
         open_dynamodb({.aws = {.profile = given.profile, .region = given.region, .endpoint_url = given.endpoint_url},
                        .max_rcu = given.max_rcu,
-                       .max_wcu = given.max_wcu});
+                       .max_wcu = given.max_wcu,
+                       .shards = given.shards});
   }
   return *opened_->store;
 }

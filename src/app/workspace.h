@@ -25,6 +25,7 @@ struct WorkspaceOptions {
   std::string prices{};  // a file that overrides the built-in prices
   Seconds settle = 5;
   std::uint64_t memory_bytes = std::uint64_t{1} << 30;
+  std::size_t shards = 1;     // the processes of one audit, which share the default brakes
   bool create_local = false;  // import and demo; elsewhere a missing file is a typing slip
 };
 

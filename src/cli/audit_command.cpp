@@ -17,7 +17,7 @@ struct AuditFlags {
   bool for_plan = false;
 };
 
-Exit run_one_shard(const AuditFlags& flags, Workspace& workspace, const Invocation& invocation) {
+Exit run_one_shard(const AuditFlags& flags, const Invocation& invocation) {
   flags.findings.refuse_with("--shard");
   if (flags.sample || flags.resume) {
     throw bad_input("A shard is read whole and afresh, so --sample and --resume do not apply.", "Leave them out.");
@@ -29,6 +29,9 @@ Exit run_one_shard(const AuditFlags& flags, Workspace& workspace, const Invocati
     throw bad_input("--shard needs a place for its partial file.", "Add -o FOLDER or -o s3://bucket/prefix.");
   }
   const ShardRequest request{parse_shard(flags.shard), flags.output, flags.findings.rules, flags.for_plan};
+  WorkspaceOptions options = invocation.workspace;
+  options.shards = request.shard.count;
+  Workspace workspace(std::move(options));
   confirm_cost(invocation, "The scan of all shards together", shards_cost(workspace, request.rules, invocation.job));
   const ShardResult result = run_shard(workspace, request, invocation.job);
 
@@ -48,8 +51,7 @@ Exit run_one_shard(const AuditFlags& flags, Workspace& workspace, const Invocati
 }
 
 Exit run_audit_command(const AuditFlags& flags, const Invocation& invocation) {
-  Workspace workspace(invocation.workspace);
-  if (!flags.shard.empty()) return run_one_shard(flags, workspace, invocation);
+  if (!flags.shard.empty()) return run_one_shard(flags, invocation);
   if (!flags.output.empty() || flags.for_plan) {
     throw bad_input("-o and --for-plan go with --shard.",
                     "To save findings, redirect them: prejoin audit --format jsonl > findings.jsonl");
@@ -57,6 +59,7 @@ Exit run_audit_command(const AuditFlags& flags, const Invocation& invocation) {
   AuditRequest request = flags.findings.request();
   request.sample = flags.sample;
   request.resume = flags.resume;
+  Workspace workspace(invocation.workspace);
   confirm_cost(invocation, "This audit", audit_cost(workspace, request, invocation.job));
   return print_audit(workspace, request, flags.findings.items, invocation);
 }

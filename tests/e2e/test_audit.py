@@ -176,6 +176,18 @@ def test_live_shards_merge_through_s3(prejoin, live, moto):
     assert "another run" in prejoin("merge", place, exit=1).stderr
 
 
+def test_shards_share_the_default_brake(prejoin, live):
+    def provisioned(request, reply):
+        if request.operation == "DescribeTable":
+            capacity = {"ProvisionedThroughput": {"ReadCapacityUnits": 160}, "BillingModeSummary": None}
+            return success({"Table": reply.body["Table"] | capacity})
+        return success(reply.body | {"ConsumedCapacity": {"CapacityUnits": 2}})
+
+    live.after = provisioned
+    log = prejoin("audit", "--shard", "0/2", "-o", "parts").stderr
+    assert "20 units a second, 1/2 of a quarter of what the table can take" in log
+
+
 def test_shards_of_files_merge_from_a_folder(prejoin):
     items = blog(500)
     data = [*from_file(prejoin, items[::2], "a.jsonl"), *from_file(prejoin, items[1::2], "b.jsonl")]

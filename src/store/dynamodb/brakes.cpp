@@ -86,9 +86,10 @@ std::uint64_t Brake::throttles() const {
   return throttles_;
 }
 
-Brakes::Brakes(std::optional<double> max_rcu, std::optional<double> max_wcu)
+Brakes::Brakes(std::optional<double> max_rcu, std::optional<double> max_wcu, std::size_t shards)
     : reads_{"Reading", "--max-rcu", max_rcu, usual_throughput.read, false},
-      writes_{"Writing", "--max-wcu", max_wcu, usual_throughput.write, true} {
+      writes_{"Writing", "--max-wcu", max_wcu, usual_throughput.write, true},
+      shards_(shards) {
   for (const Direction* direction : {&reads_, &writes_}) {
     if (!(direction->limit.value_or(1) > 0)) {
       throw bad_input(fmt::format("{} must be more than 0.", direction->flag), "Give units a second, or `unlimited`.");
@@ -103,15 +104,16 @@ Brake& Brakes::find(Direction& direction, const std::string& name, double capaci
   if (const auto found = direction.brakes.find(key); found != direction.brakes.end()) return found->second;
 
   Brake::Setting setting{.limit = 0, .capacity = capacity > 0 ? capacity : direction.usual_capacity};
-  setting.limit = direction.limit.value_or(setting.capacity * default_share);
+  setting.limit = direction.limit.value_or(setting.capacity * default_share / static_cast<double>(shards_));
   if (whole_run) {
     setting.capacity = setting.limit;
     setting.announcement =
         fmt::format("{} at up to {} ({}).", direction.verb, units_a_second(setting.limit), direction.flag);
   } else if (!direction.limit) {
-    setting.announcement =
-        fmt::format("{} {} at up to {}, a quarter of what {} can take ({} changes that).", direction.verb, name,
-                    units_a_second(setting.limit), capacity > 0 ? tightest : "a new on-demand table", direction.flag);
+    const std::string part = shards_ > 1 ? fmt::format("1/{} of ", shards_) : "";
+    setting.announcement = fmt::format("{} {} at up to {}, {}a quarter of what {} can take ({} changes that).",
+                                       direction.verb, name, units_a_second(setting.limit), part,
+                                       capacity > 0 ? tightest : "a new on-demand table", direction.flag);
     // A read that the limit does not slow need not hear of it.
     if (!direction.always_announced) setting.unannounced_units = setting.limit;
   }

@@ -50,7 +50,8 @@ class Brake {
 // writes, and each table and global index its own for reads. Thread-safe.
 class Brakes {
  public:
-  Brakes(std::optional<double> max_rcu, std::optional<double> max_wcu);
+  // The default limits are divided among `shards` processes.
+  Brakes(std::optional<double> max_rcu, std::optional<double> max_wcu, std::size_t shards = 1);
 
   [[nodiscard]] Brake& for_reads(const TableSchema& table, std::string_view index = {});
   [[nodiscard]] Brake& for_writes(const TableSchema& table);
@@ -70,6 +71,7 @@ class Brakes {
   mutable std::mutex mutex_;
   Direction reads_;
   Direction writes_;
+  std::size_t shards_;
 };
 
 }  // namespace prejoin::dynamodb

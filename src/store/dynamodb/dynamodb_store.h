@@ -12,6 +12,7 @@ struct DynamoDbOptions {
   // Units a second for each table; infinity for unlimited, unset for a quarter of what the table can take.
   std::optional<double> max_rcu{};
   std::optional<double> max_wcu{};
+  std::size_t shards = 1;  // the processes that share that quarter
 };
 
 // Reads the AWS configuration, and throws Error for an unknown profile, no region or a bad endpoint.

@@ -30,9 +30,8 @@ TEST(DecoderShortcut, FindsAnEscapeHoweverFarFromTheLast) {
     const std::string run(length, 'x');
     const std::string text = R"({"a":{"S":"\t"},"skipped":{"S":")" + run + R"("},"\u0062":{"M":{"c":{"S":")" + run +
                              R"(\\"}}},"d":{"S":"\/"}})";
-    const Item expected = Value::map({{"a", Value::string("\t")},
-                                      {"b", Value::map({{"c", Value::string(run + "\\")}})},
-                                      {"d", Value::string("/")}});
+    const Item expected = Value::map(
+        {{"a", Value::string("\t")}, {"b", Value::map({{"c", Value::string(run + "\\")}})}, {"d", Value::string("/")}});
     ASSERT_EQ(decoded_under(text, {"a", "b", "d"}), expected);
   }
 }
@@ -42,7 +41,8 @@ TEST(ShortText, DiffersWhereverOneByteDoes) {
     const std::string text(length, 'x');
     EXPECT_TRUE(same_short_text(text, std::string(text)));
     EXPECT_FALSE(same_short_text(text, text + 'x'));
-    for (std::size_t at = 0; at < length; ++at) EXPECT_FALSE(same_short_text(text, std::string(text).replace(at, 1, "y")));
+    for (std::size_t at = 0; at < length; ++at)
+      EXPECT_FALSE(same_short_text(text, std::string(text).replace(at, 1, "y")));
   }
 }
 
