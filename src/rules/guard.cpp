@@ -92,10 +92,7 @@ Expr Guard::condition() {
   sort_distinct(sizes_);
   sort_distinct(types_);
   for (const Path& path : values_) tests.push_back(Expr::holds(path, value_at(item_, path)));
-  for (const Path& path : sizes_) {
-    const auto count = static_cast<std::int64_t>(value_at(item_, path).count());
-    tests.push_back(Expr::call(Op::equal, Expr::call(Op::size, Expr::at(path)), Expr::of(Value::integer(count))));
-  }
+  for (const Path& path : sizes_) tests.push_back(has_size(path, value_at(item_, path)));
   for (const Path& path : types_) {
     const ValueView value = value_at(item_, path);
     bool implied = !value;
@@ -103,10 +100,18 @@ Expr Guard::condition() {
          ++inner) {
       implied = implied || value_at(item_, *inner);
     }
-    if (!implied)
-      tests.push_back(Expr::call(Op::attribute_type, Expr::at(path), Expr::of(Value::string(type_name(value.type())))));
+    if (!implied) tests.push_back(has_type(path, value));
   }
   return Expr::all_of(std::move(tests));
+}
+
+Expr has_size(const Path& path, ValueView container) {
+  const Value count = Value::integer(static_cast<std::int64_t>(container.count()));
+  return Expr::call(Op::equal, Expr::call(Op::size, Expr::at(path)), Expr::of(count));
+}
+
+Expr has_type(const Path& path, ValueView value) {
+  return Expr::call(Op::attribute_type, Expr::at(path), Expr::of(Value::string(type_name(value.type()))));
 }
 
 std::vector<Path> paths_read(const Finding& finding) {

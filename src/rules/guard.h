@@ -1,5 +1,4 @@
 #pragma once
-#include <span>
 #include <vector>
 
 #include "base/job.h"
@@ -35,6 +34,10 @@ class Guard {
   std::vector<Path> sizes_;
   std::vector<Path> types_;
 };
+
+// Tests that the value at the path has the size of this list or map, and the type of this value.
+[[nodiscard]] Expr has_size(const Path& path, ValueView container);
+[[nodiscard]] Expr has_type(const Path& path, ValueView value);
 
 // The holder's paths that went into a finding, besides its own path and its entity's.
 [[nodiscard]] std::vector<Path> paths_read(const Finding& finding);
