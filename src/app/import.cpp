@@ -3,22 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <limits>
+#include <map>
 #include <mutex>
-#include <set>
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "cost/prices.h"
 #include "cost/units.h"
+#include "plan/sorter.h"
 #include "store/files/file_reader.h"
+#include "store/local/key_order.h"
 #include "value/json.h"
 
 namespace prejoin {
 namespace {
 
-constexpr std::size_t import_batch_items = 2000;
+constexpr std::size_t import_batch_items = 10'000;
 constexpr std::size_t import_batch_bytes = 8 << 20;
 
 // Part of a table, such as one page of a scan, is as good to import as the whole.
@@ -67,9 +69,10 @@ class Importer {
     const Prices prices(workspace_->options().prices);
     const Target target = workspace_->store().target();
     double dollars = 0;
+    std::map<std::string, Sorter> items;  // by alias
     for (const std::string& alias : aliases) {
       ImportedTable& imported = tables.emplace_back(destination(alias, aliases.size() == 1));
-      check_items(imported);
+      check_items(imported, items.try_emplace(alias).first->second);
       dollars += prices.dollars_at_most(target.region, imported.table.infrequent_access, 0, imported.write_units);
     }
     if (request_->approve && target.kind == Target::Kind::dynamodb) request_->approve(dollars);
@@ -80,7 +83,7 @@ class Importer {
         imported.table = workspace_->store().describe(imported.table.name, *job_);
         imported.table.alias = alias;
       }
-      write_items(imported);
+      write_items(imported, items.at(imported.table.alias));
     }
     job_->progress().begin("", 0);
     return tables;
@@ -163,82 +166,73 @@ class Importer {
                      "Correct the item or the key, and import again.");
   }
 
-  void check_items(ImportedTable& imported) {
+  // Also puts the items in the order in which they will be written.
+  void check_items(ImportedTable& imported, Sorter& sorter) {
     const TableSchema& table = imported.table;
     job_->progress().begin("Checking " + table.alias, catalog_->table(table.alias, *job_).item_count);
-    std::vector<std::size_t> key_hashes;
+    // A local store is quickest in key order, and DynamoDB when neighbouring writes go to different partitions.
+    const bool scatter = workspace_->store().target().kind == Target::Kind::dynamodb;
     scan(table, {}, [&](const Page& page) {
-      std::vector<std::size_t> hashes;
       double units = 0;
+      std::string position;
       for (const ItemView item : page.items) {
         if (const std::string reason = table.refusal(item); !reason.empty()) throw refused_item(table, item, reason);
         const WriteUnits cost = write_units(table, {}, item);
         units += cost.table + cost.index;
-        hashes.push_back(std::hash<Key>{}(table.key.key_of(item)));
+        position.clear();
+        if (scatter) packing::append_length(position, std::hash<Key>{}(table.key.key_of(item)));
+        append_ordered_key(position, table.key, item);
+        sorter.add(position, item.bytes(), page.worker);
       }
       job_->progress().advance(page.items.size());
       const std::scoped_lock lock(mutex_);
-      key_hashes.append_range(hashes);
+      imported.items += page.items.size();
       imported.write_units += units;
       return true;
     });
-    imported.items = key_hashes.size();
-    std::ranges::sort(key_hashes);
-    std::set<std::size_t> repeated;
-    for (std::size_t at = 1; at < key_hashes.size(); ++at) {
-      if (key_hashes[at] == key_hashes[at - 1]) repeated.insert(key_hashes[at]);
-    }
-    if (!repeated.empty()) refuse_repeated_keys(table, repeated);
+    refuse_repeated_keys(table, sorter);
   }
 
   // Only one of two items with the same key could be stored, and chance would pick it.
-  void refuse_repeated_keys(const TableSchema& table, const std::set<std::size_t>& hashes) {
-    std::set<Key> seen;
-    scan(table, projection_of(table.key.names()), [&](const Page& page) {
-      const std::scoped_lock lock(mutex_);
-      for (const ItemView item : page.items) {
-        const Key key = table.key.key_of(item);
-        if (!hashes.contains(std::hash<Key>{}(key)) || seen.insert(key).second) continue;
-        throw bad_input(fmt::format("The files give table {} two items with the key {}.", table.name, key_text(key)),
-                        "Remove one, or name the whole key, as in --key PK,SK. Nothing was written.");
-      }
-      return true;
-    });
+  void refuse_repeated_keys(const TableSchema& table, Sorter& sorter) const {
+    std::string previous;
+    for (Sorter::Reader sorted = sorter.read(); sorted.next(); previous = sorted.key()) {
+      job_->check_stop();
+      if (sorted.key() != previous) continue;
+      throw bad_input(fmt::format("The files give table {} two items with the key {}.", table.name,
+                                  key_text(table.key.key_of(ItemView::from_bytes(sorted.record())))),
+                      "Remove one, or name the whole key, as in --key PK,SK. Nothing was written.");
+    }
   }
 
-  void write_items(ImportedTable& imported) {
+  void write_items(ImportedTable& imported, Sorter& sorter) {
     const TableSchema& table = imported.table;
     job_->progress().begin("Importing " + table.alias, imported.items);
     const Expr condition = request_->overwrite ? Expr() : Expr::holds(Path::attribute(table.key.names().front()), {});
-    struct Batch {
+    std::future<void> sending;  // one batch is written while the next is made
+    Sorter::Reader sorted = sorter.read();
+    for (bool more = sorted.next(); more;) {
       std::vector<Write> writes;
-      std::size_t bytes = 0;
-    };
-    std::vector<Batch> batches(worker_count());
-    scan(table, {}, [&](const Page& page) {
-      Batch& batch = batches[page.worker];
-      for (const ItemView item : page.items) {
-        batch.bytes += item.bytes().size();
-        batch.writes.push_back({.kind = Write::Kind::put,
-                                .key = table.key.key_of(item),
-                                .condition = condition,
-                                .item = Item(item),
-                                .estimated_units = write_units(table, {}, item).table});
+      for (std::size_t bytes = 0; more && writes.size() < import_batch_items && bytes < import_batch_bytes;
+           more = sorted.next()) {
+        const ItemView item = ItemView::from_bytes(sorted.record());
+        bytes += item.bytes().size();
+        writes.push_back({.kind = Write::Kind::put,
+                          .key = table.key.key_of(item),
+                          .condition = condition,
+                          .item = Item(item),
+                          .estimated_units = write_units(table, {}, item).table});
       }
-      if (batch.writes.size() >= import_batch_items || batch.bytes >= import_batch_bytes) {
-        send(imported, std::exchange(batch, {}).writes);
-      }
-      return true;
-    });
-    for (const Batch& batch : batches) send(imported, batch.writes);
+      if (sending.valid()) sending.get();
+      sending = std::async(std::launch::async, [&, writes = std::move(writes)] { send(imported, writes); });
+    }
+    if (sending.valid()) sending.get();
   }
 
   void send(ImportedTable& imported, const std::vector<Write>& writes) {
-    if (writes.empty()) return;
     const std::vector<WriteResult> results = workspace_->store().write(imported.table, writes, *job_);
     job_->check_stop();
     job_->progress().advance(writes.size());
-    const std::scoped_lock lock(mutex_);
     for (std::size_t at = 0; at < writes.size(); ++at) {
       const WriteResult& result = results[at];
       if (result.status == WriteResult::Status::refused)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <future>
 #include <mutex>
 
 #include "base/error.h"
@@ -66,10 +67,16 @@ class LocalStore final : public Store, public StreamSource {
       if (cursor.finished) return;
       if (cursor.after) read.range.from = read.table->position(read.index, cursor.after) + '\0';
     }
+    ItemBatch batch;
+    std::future<bool> ahead;  // the next page is read while the sink takes this one
     for (bool more = true; more;) {
       job.check_stop();
-      more = next_page(read, usage_.scans);
-      if (!sink({.items = read.batch.items(), .cursor = {.after = read.last_key, .finished = !more}})) return;
+      more = ahead.valid() ? ahead.get() : next_page(read, usage_.scans);
+      std::swap(batch, read.batch);
+      const Page page{.items = batch.items(), .cursor = {.after = read.last_key, .finished = !more}};
+      if (more && !request.wanted_items)
+        ahead = std::async(std::launch::async, [&] { return next_page(read, usage_.scans); });
+      if (!sink(page)) return;
     }
   }
 
