@@ -161,14 +161,19 @@ std::optional<Finding> check_via(const Dataset& data, const Rule& rule, Side sid
 }
 
 void find_holders(const Dataset& data, const Rule& rule, std::span<const Ref> refs,
-                  const std::function<bool(std::vector<Candidate>)>& sink, const Job& job) {
+                  const std::function<bool(std::vector<Candidate>)>& sink, const Job& job, IndexEntries entries) {
   if (refs.empty()) return;
   const JoinSide join(data, rule, Side::holder);
   const TableSchema& table = join.table();
   const Route route = join.route(refs);
   const IndexSchema* index = data.reader().live() ? table.find_index(route.index) : nullptr;
-  const bool whole = index == nullptr || index->projects == IndexSchema::Projects::all;
+  const bool has_all = index == nullptr || index->projects == IndexSchema::Projects::all;
   const bool consistent = index == nullptr || !index->global;
+  const bool whole = has_all && (consistent || entries == IndexEntries::whole);
+  std::vector<std::string> identifying = table.key.names();
+  for (const Match& match : rule.holder->match) {
+    if (has_all) identifying.push_back(match.path.root());
+  }
   std::vector<Ref> wanted(refs.begin(), refs.end());
   std::ranges::sort(wanted);
   const auto is_candidate = [&](ItemView item) {
@@ -205,8 +210,8 @@ void find_holders(const Dataset& data, const Rule& rule, std::span<const Ref> re
     return going;
   };
   read_route(data.reader(), table, route,
-             {.projection = whole ? Projection() : projection_of(table.key.names()), .consistent = consistent}, collect,
-             job);
+             {.projection = whole ? Projection() : projection_of(std::move(identifying)), .consistent = consistent},
+             collect, job);
   if (!batch.empty()) flush();
 }
 

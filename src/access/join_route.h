@@ -23,9 +23,13 @@ struct Candidate {
   bool consistent = false;  // if not, `item` may be old: it can prompt a guarded write, but never excuse one
 };
 
+// How much to take from a global index, whose entries may be old.
+enum class IndexEntries { whole, keys };
+
 // Names the holders of these references, in bounded batches of distinct items. Calls never overlap; false ends the
 // search.
 void find_holders(const Dataset& data, const Rule& rule, std::span<const Ref> refs,
-                  const std::function<bool(std::vector<Candidate>)>& sink, const Job& job);
+                  const std::function<bool(std::vector<Candidate>)>& sink, const Job& job,
+                  IndexEntries entries = IndexEntries::whole);
 
 }  // namespace prejoin

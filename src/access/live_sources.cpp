@@ -15,6 +15,12 @@ void LiveSources::hint(const RuleRef& reference, ItemView source_key) {
   if (source_key && !reference.rule->aggregates) hints_.try_emplace(reference, source_key);
 }
 
+void LiveSources::expect(const Finding& earlier) {
+  if (earlier.rule == nullptr || !earlier.ref) return;
+  if (const auto [reference, is_new] = wanted_.insert({earlier.rule, earlier.ref}); is_new)
+    hint(*reference, earlier.source);
+}
+
 std::optional<std::string_view> LiveSources::find(const Rule& rule, ValueView ref) {
   RuleRef reference{&rule, Ref(ref)};
   if (const auto known = known_.find(reference); known != known_.end()) return known->second;
@@ -29,11 +35,11 @@ std::vector<Verdict> LiveSources::decide(const RuledTable& table, std::span<cons
   std::vector<std::size_t> open(items.size());
   std::iota(open.begin(), open.end(), 0);
   while (!open.empty()) {
+    read_wanted();
     std::erase_if(open, [&](std::size_t i) {
       if (items[i]) verdicts[i] = decider.decide(items[i], *this, options_for(i));
       return verdicts[i].complete;
     });
-    read_wanted();
   }
   return verdicts;
 }

@@ -30,6 +30,8 @@ class LiveSources : public SourceLookup {
 
   // Says where a rule's only source was last seen. Where finding it would take a Scan, it is tried by key first.
   void hint(const RuleRef& reference, ItemView source_key);
+  // Says that the next decisions will ask about a finding's reference. Reading it first saves deciding twice.
+  void expect(const Finding& earlier);
 
   // The complete verdict on each item, reading what it takes. Absent items get an empty one.
   // `options_for` may be asked about one item several times, once before each try.

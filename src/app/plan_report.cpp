@@ -26,12 +26,6 @@ std::string states_text(const std::map<State, std::uint64_t>& states) {
   return text;
 }
 
-std::uint64_t count_in(const std::map<State, std::uint64_t>& states, std::span<const State> wanted) {
-  std::uint64_t total = 0;
-  for (const auto& [state, count] : states) total += std::ranges::contains(wanted, state) ? count : 0;
-  return total;
-}
-
 void write_plan_fields(JsonWriter& json, const Plan& plan, const WorkspaceOptions& options) {
   const PlanInfo& info = plan.info();
   const PlanCost cost = price_plan(plan, options);

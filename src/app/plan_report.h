@@ -1,5 +1,4 @@
 #pragma once
-#include <span>
 #include <string>
 
 #include "app/workspace.h"
@@ -11,7 +10,6 @@ namespace prejoin {
 void write_states(JsonWriter& json, const std::map<State, std::uint64_t>& states);
 // "20 pending, 1 blocked"
 [[nodiscard]] std::string states_text(const std::map<State, std::uint64_t>& states);
-[[nodiscard]] std::uint64_t count_in(const std::map<State, std::uint64_t>& states, std::span<const State> wanted);
 
 // Inside an object that the caller opens and closes: plan, made_for, created, statements, states, scans and cost.
 void write_plan_fields(JsonWriter& json, const Plan& plan, const WorkspaceOptions& options);

@@ -29,7 +29,7 @@ PreparedRun::PreparedRun(Workspace& workspace, Plan& plan, Direction direction, 
   refuse_local_plan_on_aws(plan, workspace.options(), options_);
   options_.settle = workspace.options().settle;
   store_ = &workspace.store();
-  options_.overlap_batches = store_->target().kind == Target::Kind::dynamodb;
+  options_.overlap_batches = true;
   catalog_ = workspace.catalog_for(*plan.rules());
   preview_.destination = check_destination(plan, *catalog_, options_, job);
   plan.view(preview_.destination);
@@ -41,13 +41,13 @@ PreparedRun::PreparedRun(Workspace& workspace, Plan& plan, Direction direction, 
   }
   WorkspaceOptions priced = workspace.options();
   if (!preview_.destination.target.region.empty()) priced.region = preview_.destination.target.region;
-  preview_.cost = price_plan(plan, priced);
-  const auto& states = preview_.cost.totals.states;
-  preview_.changes =
-      direction == Direction::apply ? count_in(states, states_to_write) : count_in(states, states_to_undo);
+  preview_.cost = price_plan(plan, priced, direction);
+  preview_.changes = count_in(preview_.cost.totals.states, states_taken_up(direction));
 }
 
 ApplyResult PreparedRun::run(const Job& job) {
+  job.progress().begin(direction_ == Direction::apply ? "Writing" : "Undoing",
+                       std::min(preview_.cost.totals.writes, options_.limit.value_or(UINT64_MAX)));
   return (direction_ == Direction::apply ? apply : undo)(*plan_, *store_, *catalog_, options_, job);
 }
 
@@ -68,7 +68,7 @@ void write_run_preview(JsonWriter& json, const RunPreview& preview) {
 void write_run_result_fields(JsonWriter& json, const ApplyResult& result) {
   json.field("complete", result.complete()).field("stopped", result.stopped).field("writes", result.writes);
   json.field("followed", result.followed).field("left", result.left);
-  write_states(json.key("states"), result.totals.states);
+  write_states(json.key("states"), result.states);
   json.field("straggler_count", result.straggler_count).key("stragglers").begin_array();
   for (const Straggler& straggler : result.stragglers) {
     write_finding_fields(json.begin_object(), straggler.table, straggler.key, straggler.finding);

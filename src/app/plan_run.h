@@ -9,8 +9,6 @@
 
 namespace prejoin {
 
-enum class Direction { apply, undo };
-
 // What a person should know before saying yes.
 struct RunPreview {
   struct Table {
@@ -21,7 +19,7 @@ struct RunPreview {
   Destination destination;
   std::vector<Table> tables{};
   std::uint64_t changes = 0;  // to write, or to take back; 0 leaves nothing to ask
-  PlanCost cost{};            // of the rest of an apply
+  PlanCost cost{};            // of the rest of the run
 };
 
 // One apply or undo of a plan on the workspace's store. Both arguments must outlive it.

@@ -5,7 +5,6 @@
 #include "app/plan_report.h"
 #include "app/plan_run.h"
 #include "base/text.h"
-#include "cli/blocked_view.h"
 #include "cli/finding_view.h"
 #include "cli/plan_view.h"
 #include "cli/terminal.h"
@@ -67,23 +66,21 @@ bool user_agrees(const RunFlags& flags, const Plan& plan, const RunPreview& prev
   }
   log_destination(preview);
   const std::string canary = flags.options.limit ? ", stopping after " + count_of(*flags.options.limit, "item") : "";
-  if (!flags.applying())
-    return invocation.yes || confirm(fmt::format("Take back {}{}?", count_of(preview.changes, "change"), canary));
-
   log_line(fmt::format("{:<8} {}", "Cost", fitted(plan_cost_text(preview.cost), 9)));
   const auto writes = static_cast<double>(preview.cost.totals.writes);
   const double share =
       flags.options.limit && writes > 0 ? std::min(1.0, static_cast<double>(*flags.options.limit) / writes) : 1;
   if (preview.destination.target.kind == Target::Kind::dynamodb)
     confirm_cost(invocation, "This run", share * preview.cost.dollars_at_most);
-  return invocation.yes || confirm(fmt::format("Apply {}{}?", count_of(preview.changes, "change"), canary));
+  return invocation.yes || confirm(fmt::format("{} {}{}?", flags.applying() ? "Apply" : "Take back",
+                                               count_of(preview.changes, "change"), canary));
 }
 
 // Each change that was passed over has a note that says why.
 void print_passed_over(const RunFlags& flags, const Plan& plan, const ApplyResult& result,
                        const WorkspaceOptions& workspace) {
   const State state = flags.applying() ? State::skipped : State::applied;
-  const std::uint64_t count = count_in(result.totals.states, {{state}});
+  const std::uint64_t count = count_in(result.states, {{state}});
   if (count == 0 || (!flags.applying() && (result.stopped || flags.options.limit))) return;
   print_line(styled(fmt::format("{} {}:", count_of(count, "change"), flags.applying() ? "skipped" : "not taken back"),
                     Style::yellow));
@@ -99,7 +96,7 @@ void print_passed_over(const RunFlags& flags, const Plan& plan, const ApplyResul
 // Those that followed their source, or were wrong again by the end of the run.
 void print_noted_writes(const Plan& plan, const ApplyResult& result) {
   const std::uint64_t unwritten =
-      count_in(result.totals.states, states_to_write) + count_in(result.totals.states, {{State::blocked}});
+      count_in(result.states, states_to_write) + count_in(result.states, {{State::blocked}});
   if (result.followed == 0 && result.left == unwritten) return;
   ChangeFilter noted;
   plan.changes({.states = {State::applied}}, [&](const Change& change) {
@@ -126,7 +123,7 @@ void print_run_result(const RunFlags& flags, const Plan& plan, const ApplyResult
   print_passed_over(flags, plan, result, workspace);
   if (flags.applying()) print_noted_writes(plan, result);
   print_stragglers(result);
-  const auto& states = result.totals.states;
+  const auto& states = result.states;
   if (!flags.applying() && result.complete() && result.writes == 0 && count_in(states, {{State::undone}}) == 0) {
     print_line(fmt::format("Nothing to take back: none of {} has been applied here.", printable(flags.path)));
     return;
@@ -174,7 +171,7 @@ Exit run_plan_file(const RunFlags& flags, Invocation& invocation) {
     JsonWriter json(text);
     write_run_result_fields(json.begin_object().key("destination").raw(run.preview().destination.json()), result);
     json.end_object();
-    print_line(text);
+    print_json_as(invocation.format, text);
   } else {
     print_run_result(flags, plan, result, invocation.workspace);
   }

@@ -23,13 +23,14 @@ ExportRequest::Format export_format(const ExportFlags& flags) {
   const std::map<std::string, ExportRequest::Format> named{
       {"dynamodb", dynamodb}, {"json", json}, {"jsonl", jsonl}, {"csv", csv}, {"typed-csv", typed_csv}};
   if (!flags.format.empty()) return named.at(flags.format);
-  return flags.output.ends_with(".csv") || flags.output.ends_with(".csv.gz") ? csv : dynamodb;
+  const std::string name = lower_case(flags.output);
+  return name.ends_with(".csv") || name.ends_with(".csv.gz") ? csv : dynamodb;
 }
 
 Exit run_export_command(ExportFlags& flags, const Invocation& invocation) {
   ExportRequest& request = flags.request;
   request.format = export_format(flags);
-  request.gzip = flags.output.ends_with(".gz");
+  request.gzip = lower_case(flags.output).ends_with(".gz");
   std::error_code missing;
   if (std::filesystem::equivalent(flags.output, invocation.workspace.local, missing)) {
     throw bad_input(fmt::format("{} is the store that is being exported.", flags.output), "Give -o another file.");
@@ -61,7 +62,7 @@ Command export_command() {
       .options = {{"name", "The table", &flags->request.table, "TABLE", {}, true},
                   {"-o,--output", "Write to a file, compressed if its name ends in .gz", &flags->output, "FILE"},
                   {"--format",
-                   "The default is dynamodb, or csv for -o NAME.csv",
+                   "Output format (default: dynamodb, or csv for -o NAME.csv)",
                    &flags->format,
                    "FORMAT",
                    {"dynamodb", "json", "jsonl", "csv", "typed-csv"}},

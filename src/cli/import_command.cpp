@@ -6,6 +6,7 @@
 #include "app/import.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/shared_flags.h"
 #include "cli/terminal.h"
 
 namespace prejoin::cli {
@@ -35,9 +36,7 @@ void print_imported(const ImportedTable& imported) {
 
 Exit run_import_command(ImportFlags& flags, Invocation& invocation) {
   ImportRequest& request = flags.request;
-  for (std::size_t start = 0; !flags.key.empty() && start <= flags.key.size(); start += request.key.back().size() + 1) {
-    request.key.push_back(flags.key.substr(start, flags.key.find(',', start) - start));
-  }
+  if (!flags.key.empty()) request.key = split_at_commas(flags.key);
   request.approve = [&](double dollars) { confirm_cost(invocation, "This import", dollars); };
   invocation.workspace.create_local = true;
   Workspace workspace(invocation.workspace);
@@ -51,7 +50,7 @@ Exit run_import_command(ImportFlags& flags, Invocation& invocation) {
     json.begin_object().key("tables").begin_array();
     for (const ImportedTable& imported : tables) write_imported(json, imported);
     json.end_array().end_object();
-    print_line(indent_json(text));
+    print_json_as(invocation.format, text);
   }
   return std::ranges::any_of(tables, &ImportedTable::kept) ? Exit::work_left : Exit::done;
 }

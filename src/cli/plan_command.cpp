@@ -1,7 +1,5 @@
 #include "app/stage.h"
-#include "cli/blocked_view.h"
 #include "cli/plan_view.h"
-#include "cli/terminal.h"
 
 namespace prejoin::cli {
 namespace {
@@ -11,7 +9,6 @@ Exit run_plan(const StageOptions& options, Invocation& invocation) {
   confirm_cost(invocation, "Scanning for this plan", staging_cost(workspace, options, invocation.job));
   stage_plan(workspace, options, invocation.job);
   print_staged(invocation, options.path);
-  if (invocation.format == Format::table) print_repair_false_hint(Plan(options.path));
   return Exit::done;
 }
 

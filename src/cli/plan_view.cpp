@@ -42,7 +42,7 @@ void print_groups(const Plan& plan, std::uint64_t limit) {
   }
   std::ranges::stable_partition(shown, [](const FindingGroup& group) { return group.finding.rule == nullptr; });
   print(render_groups(shown));
-  if (const std::uint64_t rest = plan.count({}) - changes_shown; rest > 0) {
+  if (const std::uint64_t rest = count_all(plan.states()) - changes_shown; rest > 0) {
     print_line(styled(
         fmt::format("… and {}: {}", count_of(rest, "more change"), command_line({"show", plan.path(), "--items"})),
         Style::yellow));
@@ -63,15 +63,26 @@ void print_items(const Plan& plan, const ChangeFilter& filter) {
 
 void print_foot(const Plan& plan, const WorkspaceOptions& options) {
   const PlanCost cost = price_plan(plan, options);
-  print_line(fmt::format("\n{}: {}", styled(count_of(plan.count({}), "change"), Style::bold),
+  print_line(fmt::format("\n{}: {}", styled(count_of(count_all(cost.totals.states), "change"), Style::bold),
                          states_text(cost.totals.states)));
   if (cost.totals.writes == 0) return;
   print_line(fitted(plan_cost_text(cost)));
   for (const auto& [table, times] : plan.info().scans) {
-    print_line(styled(fmt::format("That includes {} of {}, for lack of an index: see `prejoin check`.",
+    print_line(styled(fmt::format("Applying it takes {} of {}, for lack of an index: see `prejoin check`.",
                                   count_of(times, "scan"), table),
                       Style::yellow));
   }
+}
+
+void print_repair_false_hint(const Plan& plan) {
+  constexpr std::uint64_t groups_looked_at = 1000;
+  if (const auto states = plan.states(); states.size() != 1 || !states.contains(State::blocked)) return;
+  const auto is_held_back = [](const ChangeGroup& group) {
+    return group.first.finding.reason.contains("repair: false");
+  };
+  if (std::ranges::none_of(plan.groups(0, groups_looked_at), is_held_back)) return;
+  print_line(styled("To repair a rule's drift, remove its `repair: false` line from the rules, and plan again.",
+                    Style::yellow));
 }
 
 void print_staged(const Invocation& invocation, const std::string& path) {
@@ -81,10 +92,10 @@ void print_staged(const Invocation& invocation, const std::string& path) {
     JsonWriter json(text);
     write_plan_fields(json.begin_object(), plan, invocation.workspace);
     json.end_object();
-    print_line(text);
+    print_json_as(invocation.format, text);
     return;
   }
-  if (plan.count({}) == 0) {
+  if (plan.states().empty()) {
     print_line(fmt::format("Nothing to change. {} is an empty plan.", printable(path)));
     return;
   }
@@ -93,6 +104,7 @@ void print_staged(const Invocation& invocation, const std::string& path) {
   print_line(fmt::format("\nSaved as {}. No table has been changed.", printable(path)));
   print_next_step("Review", command_line({"show", path, "--items"}));
   if (plan.totals().writes > 0) print_next_step("Apply", command_line({"apply", path}, invocation.workspace));
+  print_repair_false_hint(plan);
 }
 
 }  // namespace prejoin::cli

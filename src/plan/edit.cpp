@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <set>
+#include <utility>
 
 #include "access/join_route.h"
 #include "access/live_sources.h"
@@ -116,9 +118,18 @@ class FanOut {
            std::ranges::any_of(changed_by, [&](const Rule* earlier) { return feeds_holder(*earlier, *finding.rule); });
   }
 
+  // A rule's batches share what has been read of their sources, which none of that rule's changes can alter.
+  LiveSources& sources_for(const Rule* rule) {
+    constexpr std::size_t most_remembered = 10'000;
+    if (rule == nullptr || rule != std::exchange(sources_rule_, rule) || sources_->known().size() > most_remembered) {
+      const auto observe = [this](const RuledTable& table, ItemView item) { census_.observe(table, item); };
+      sources_.emplace(*data_, LiveSources::Options{.overlay = &overlay_, .observe = observe}, *job_);
+    }
+    return *sources_;
+  }
+
   void visit(const RuledTable& table, const Rule* rule, std::vector<Candidate> holders) {
-    const auto observe = [&](const RuledTable& source_table, ItemView item) { census_.observe(source_table, item); };
-    LiveSources sources(*data_, {.overlay = &overlay_, .observe = observe}, *job_);
+    LiveSources& sources = sources_for(rule);
     const std::vector<char> unedited_rules = rules_in_play(table, rule, nullptr);
     if (rule != nullptr && !holders.empty()) census_.observe_pair(*rule);
     while (!holders.empty()) {
@@ -222,6 +233,8 @@ class FanOut {
   Census census_;
   std::vector<std::set<Ref>> disturbed_;  // by Rule::index
   LiveSources::Overlay overlay_;
+  std::optional<LiveSources> sources_;
+  const Rule* sources_rule_ = nullptr;
 };
 
 }  // namespace

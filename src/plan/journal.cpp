@@ -18,6 +18,15 @@ sqlite::Statement hold_read_lock(const sqlite::Database& database) {
   return reading;
 }
 
+std::vector<std::int64_t> waves_from(const sqlite::Database& database, std::string_view writes) {
+  std::vector<std::int64_t> waves;
+  for (sqlite::Statement row = database.prepare(fmt::format("SELECT DISTINCT wave FROM {} ORDER BY 1", writes));
+       row.next();) {
+    waves.push_back(row.integer(0));
+  }
+  return waves;
+}
+
 }  // namespace
 
 Entry* PlannedWrite::entry_at(const Path& path) {
@@ -25,73 +34,95 @@ Entry* PlannedWrite::entry_at(const Path& path) {
   return found != entries.end() && found->finding.path == path ? &*found : nullptr;
 }
 
-Journal::Journal(Plan& plan, const Destination& destination) : plan_(&plan), lock_(lock_plan(plan.path())) {
+Journal::Journal(Plan& plan, const Destination& destination)
+    : plan_(&plan), lock_(plan.lock()), by_source_(destination.target.kind != Target::Kind::local) {
   sqlite::Database& database = plan.database_;
-  // EXTRA also syncs the folder, without which a power cut could roll a committed intent back.
-  database.execute("PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32768");
-  database
-      .prepare(
-          "INSERT INTO destinations VALUES (NULL, ?, (SELECT coalesce(max(last_used), 0) + 1 FROM destinations)) "
-          "ON CONFLICT DO UPDATE SET last_used = excluded.last_used")
-      .with(destination.json())
-      .run();
+  // A commit then overwrites SQLite's own journal and syncs it, which is quicker than to remove it and sync the folder.
+  database.execute("PRAGMA journal_mode = PERSIST; PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32768");
+  database.transaction([&] {
+    if (by_source_) database.execute("CREATE INDEX IF NOT EXISTS writes_in_order ON writes (wave, batch_key)");
+    database
+        .prepare(
+            "INSERT INTO destinations VALUES (NULL, ?, (SELECT coalesce(max(last_used), 0) + 1 FROM destinations)) "
+            "ON CONFLICT DO UPDATE SET last_used = excluded.last_used")
+        .with(destination.json())
+        .run();
+  });
   id_ = journal_id(database, destination);
   plan.view(destination);
 }
 
-std::vector<std::int64_t> Journal::waves() const {
-  std::vector<std::int64_t> waves;
-  for (sqlite::Statement row = plan_->database_.prepare("SELECT DISTINCT wave FROM writes ORDER BY 1"); row.next();) {
-    waves.push_back(row.integer(0));
+Journal::~Journal() {
+  try {
+    plan_->database_.execute("PRAGMA journal_mode = DELETE");
+  } catch (const Error&) {
+    return;  // the file that stays behind is harmless
   }
-  return waves;
+}
+
+std::vector<std::int64_t> Journal::waves() const { return waves_from(plan_->database_, "writes"); }
+
+std::vector<std::int64_t> Journal::waves_with_aggregates() const {
+  ChangeFilter aggregates{.states = {states_to_write.begin(), states_to_write.end()}};
+  for (const Rule& rule : plan_->rules()->rules()) {
+    if (rule.aggregates) aggregates.rules.push_back(rule.name);
+  }
+  if (aggregates.rules.empty()) return {};
+  return waves_from(plan_->database_,
+                    fmt::format("writes w NOT INDEXED CROSS JOIN {} AND c.id BETWEEN w.first_change AND w.last_change",
+                                plan_->selection(aggregates)));
+}
+
+// One row for each change that has something to do, write by write.
+std::string Journal::changes_after_cursor(Direction direction) const {
+  constexpr std::string_view is_first =
+      "(w.first_change = i.first_change OR NOT EXISTS "
+      "(SELECT 1 FROM writes WHERE first_change >= i.first_change AND first_change < w.first_change))";
+  const bool undo = direction == Direction::undo;
+  const std::span<const State> wanted = states_taken_up(direction);
+  return fmt::format(
+      "SELECT w.first_change, i.table_alias, i.key, i.reviewed, {0}, w.table_units + w.index_units, c.id, {1}, j.sent, "
+      "{2} FROM writes w {3} CROSS JOIN items i CROSS JOIN {4} AND i.id = w.item "
+      "AND c.id BETWEEN {5}.first_change AND {5}.last_change AND {6} "
+      "AND w.wave = ?1 AND {7} AND w.first_change > ?3 ORDER BY w.first_change",
+      is_first, state_column, finding_columns, by_source_ ? "INDEXED BY writes_in_order" : "NOT INDEXED",
+      plan_->selection({.states = {wanted.begin(), wanted.end()}}), undo ? "i" : "w", undo ? is_first : "1",
+      by_source_ ? "w.batch_key = ?2" : "1");
 }
 
 std::vector<PlannedWrite> Journal::next(Cursor& cursor, Direction direction, std::size_t most) const {
   constexpr std::size_t most_bytes = 32 << 20;
-  const bool undo = direction == Direction::undo;
-  sqlite::Statement write = plan_->database_.prepare(
-      "SELECT w.batch_key, w.first_change, w.last_change, w.table_units + w.index_units, i.first_change, "
-      "i.last_change, "
-      "i.table_alias, i.key, i.reviewed FROM writes w JOIN items i ON i.id = w.item "
-      "WHERE w.wave = ?1 AND w.batch_key = ?2 AND w.first_change > ?3 ORDER BY w.first_change");
+  sqlite::Statement row = plan_->database_.prepare(changes_after_cursor(direction));
   sqlite::Statement next_key = plan_->database_.prepare(
       "SELECT batch_key FROM writes WHERE wave = ? AND batch_key > ? ORDER BY batch_key LIMIT 1");
-  sqlite::Statement earlier =
-      plan_->database_.prepare("SELECT 1 FROM writes WHERE first_change >= ? AND first_change < ?");
-  sqlite::Statement change =
-      plan_->database_.prepare(fmt::format("SELECT c.id, {}, j.sent, {} FROM {} AND c.id BETWEEN ? AND ?", state_column,
-                                           finding_columns, plan_->selection({})));
-  const std::span<const State> wanted = undo ? std::span<const State>(states_to_undo) : states_to_write;
-
   const sqlite::Statement reading = hold_read_lock(plan_->database_);
   std::vector<PlannedWrite> writes;
   std::size_t bytes = 0;
-  while (true) {
-    for (write.with(cursor.wave, sqlite::Blob{cursor.batch_key}, cursor.first_change); write.next();) {
-      if (!writes.empty() && (writes.size() >= most || bytes > most_bytes || write.bytes(6) != writes.front().table))
-        return writes;
-      cursor.first_change = write.integer(1);
-      const bool first =
-          write.integer(1) == write.integer(4) || !earlier.with(write.integer(4), write.integer(1)).next();
-      if (undo && !first) continue;
-      std::vector<Entry> entries;
-      for (change.with(write.integer(undo ? 4 : 1), write.integer(undo ? 5 : 2)); change.next();) {
-        const auto state = static_cast<State>(change.integer(1));
-        if (!std::ranges::contains(wanted, state)) continue;
-        Entry& entry = entries.emplace_back(change.integer(0), read_finding(change, 3, *plan_->rules()), state);
-        for (const ValueView sent : Children<ValueView>(change.bytes(2))) entry.sent.emplace_back(sent);
-        bytes += entry.finding.found.bytes().size() + entry.finding.expected.bytes().size();
-      }
-      if (entries.empty()) continue;
-      std::ranges::sort(entries, {}, path_of_entry);
-      bytes += write.bytes(8).size();
-      writes.push_back({std::string(write.bytes(6)), value_in(write, 7), value_in(write, 8), first, write.real(3),
-                        std::move(entries)});
+  // False once the batch is full.
+  const auto take_row = [&] {
+    if (row.integer(0) != cursor.first_change) {
+      if (!writes.empty() && (writes.size() >= most || bytes > most_bytes || row.bytes(1) != writes.front().table))
+        return false;
+      cursor.first_change = row.integer(0);
+      writes.emplace_back(std::string(row.bytes(1)), value_in(row, 2), value_in(row, 3), row.integer(4) != 0,
+                          row.real(5));
+      bytes += writes.back().reviewed.bytes().size();
     }
-    if (!next_key.with(cursor.wave, sqlite::Blob{cursor.batch_key}).next()) return writes;
+    Entry& entry = writes.back().entries.emplace_back(row.integer(6), read_finding(row, 9, *plan_->rules()),
+                                                      static_cast<State>(row.integer(7)));
+    for (const ValueView sent : Children<ValueView>(row.bytes(8))) entry.sent.emplace_back(sent);
+    bytes += entry.finding.found.bytes().size() + entry.finding.expected.bytes().size();
+    return true;
+  };
+  for (bool room = true; room;) {
+    for (row.with(cursor.wave, sqlite::Blob{cursor.batch_key}, cursor.first_change); room && row.next();) {
+      room = take_row();
+    }
+    if (!room || !by_source_ || !next_key.with(cursor.wave, sqlite::Blob{cursor.batch_key}).next()) break;
     cursor = {.wave = cursor.wave, .batch_key = std::string(next_key.bytes(0))};
   }
+  for (PlannedWrite& write : writes) std::ranges::sort(write.entries, {}, path_of_entry);
+  return writes;
 }
 
 void Journal::record(std::span<const Entry* const> entries) {

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "base/file.h"
 #include "plan/plan.h"
 
 namespace prejoin {
@@ -32,9 +31,8 @@ struct PlannedWrite {
 // A plan's record of one destination. Holds the plan's lock. Whatever record() returns from survives a power cut.
 class Journal {
  public:
-  enum class Direction { apply, undo };
-
-  // A place in the order of the writes.
+  // A place in the order of the writes. For DynamoDB that is by source, which saves reading each many times. For a
+  // local store it is by key, which saves writing each page many times.
   struct Cursor {
     std::int64_t wave = 0;
     std::string batch_key{};
@@ -42,8 +40,13 @@ class Journal {
   };
 
   Journal(Plan& plan, const Destination& destination);
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+  ~Journal();
 
   [[nodiscard]] std::vector<std::int64_t> waves() const;
+  // Those that have an aggregate still to write.
+  [[nodiscard]] std::vector<std::int64_t> waves_with_aggregates() const;
   // The next writes of the cursor's wave that have something to do, all to one table, with those entries only. For
   // undo, an item comes once, in its first wave, with all its entries. Empty at the end of the wave.
   [[nodiscard]] std::vector<PlannedWrite> next(Cursor& cursor, Direction direction, std::size_t most) const;
@@ -55,8 +58,11 @@ class Journal {
   [[nodiscard]] std::vector<char> has_items(const std::string& table, std::span<const Key> keys);
 
  private:
+  [[nodiscard]] std::string changes_after_cursor(Direction direction) const;
+
   Plan* plan_;
   FileLock lock_;
+  bool by_source_;
   std::int64_t id_ = 0;
 };
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/text.h"
 #include "expr/parser.h"
@@ -19,9 +20,7 @@ constexpr std::array<std::string_view, 9> state_names{"pending",       "blocked"
                                                       "already_right", "skipped", "undoing",  "undone"};
 
 std::string sql_text(std::string_view text) {
-  std::string hex;
-  for (const unsigned char byte : text) hex += fmt::format("{:02x}", byte);
-  return fmt::format("CAST(x'{}' AS TEXT)", hex);
+  return fmt::format("CAST(x'{:02x}' AS TEXT)", fmt::join(std::as_bytes(std::span(text)), ""));
 }
 
 // The path itself, or one inside it. A wildcard stands for any index or key.
@@ -42,6 +41,16 @@ std::optional<State> state_named(std::string_view name) {
   return found == state_names.end() ? std::nullopt : std::optional(static_cast<State>(found - state_names.begin()));
 }
 
+std::uint64_t count_all(const std::map<State, std::uint64_t>& states) {
+  return std::ranges::fold_left(std::views::values(states), std::uint64_t{0}, std::plus());
+}
+
+std::uint64_t count_in(const std::map<State, std::uint64_t>& states, std::span<const State> wanted) {
+  std::uint64_t total = 0;
+  for (const auto& [state, count] : states) total += std::ranges::contains(wanted, state) ? count : 0;
+  return total;
+}
+
 Plan::Plan(const std::string& path) : path_(path), database_(path, plan_format, sqlite::Database::Open::existing) {
   std::map<std::string, std::string> about;
   for (sqlite::Statement row = database_.prepare("SELECT name, value FROM about"); row.next();) {
@@ -50,25 +59,47 @@ Plan::Plan(const std::string& path) : path_(path), database_(path, plan_format, 
   if (!about.contains("hash")) throw bad_input(path + " is a plan that was never finished.", "Make the plan again.");
   rules_ = parse_rules(about["rules"], path + " (its rules)");
   content_hash_ = about["hash"];
+  hash_ = stored_hash();
   const Value facts = parse_plain_json(about["facts"]);
   read_units_ = facts["read_units"].to_double();
   info_ = {.made_for = Destination::from_json(about["made_for"]),
            .created = facts["created"].to_double(),
            .statements = about["statements"],
-           .infrequent_access = facts["infrequent_access"].is_true()};
+           .scans_unpriced = facts["scans_unpriced"].is_true(),
+           .infrequent_access = facts["infrequent_access"].is_true(),
+           .replication = std::max(1.0, facts["replication"].to_double())};
   for (const Field scan : facts["scans"].fields()) info_.scans.emplace(scan.name, scan.value.to_double());
+  if (facts["writes"]) {
+    const auto count = [&](std::string_view name) { return static_cast<std::uint64_t>(facts[name].to_double()); };
+    as_made_ = {.states = {{State::pending, count("pending")}, {State::blocked, count("blocked")}},
+                .writes = count("writes"),
+                .table_write_units = facts["table_write_units"].to_double(),
+                .index_write_units = facts["index_write_units"].to_double()};
+  }
 
   const std::vector<Destination> used = journals();
   view(info_.made_for.target.kind == Target::Kind::files && !used.empty() ? used.back() : info_.made_for);
 }
 
-std::string Plan::hash() const {
+std::string Plan::stored_hash() const {
   std::string reviewed = content_hash_;
   for (sqlite::Statement row = database_.prepare("SELECT id FROM changes WHERE state = 2 ORDER BY id"); row.next();) {
     packing::append_length(reviewed, row.integer(0));
   }
   return sha256_hex(reviewed);
 }
+
+FileLock Plan::lock() const {
+  FileLock lock = lock_plan(path_);
+  // Opened afresh, so that a file that has been replaced shows.
+  if (Plan(path_).hash_ != hash_) {
+    throw Error(ErrorCode::refused, path_ + " has changed since it was reviewed. Nothing was written.",
+                "Review it again.");
+  }
+  return lock;
+}
+
+bool Plan::has_rejections() const { return database_.prepare("SELECT 1 FROM changes WHERE state = 2").next(); }
 
 std::vector<Destination> Plan::journals() const {
   std::vector<Destination> destinations;
@@ -78,8 +109,6 @@ std::vector<Destination> Plan::journals() const {
   }
   return destinations;
 }
-
-void Plan::view(const Destination& destination) { viewed_ = destination; }
 
 // FROM and WHERE.
 std::string Plan::selection(const ChangeFilter& filter) const {
@@ -114,23 +143,38 @@ bool Plan::writes_to(const std::string& alias) const {
       .next();
 }
 
-PlanTotals Plan::totals() const {
-  PlanTotals totals;
-  for (sqlite::Statement row = database_.prepare(fmt::format("SELECT {} FROM {}", state_column, selection({})));
-       row.next();) {
-    ++totals.states[static_cast<State>(row.integer(0))];
+// Where it can, from the journal alone, which is a small part of the file.
+std::map<State, std::uint64_t> Plan::states() const {
+  const bool by_journal = as_made_ && !has_rejections();
+  std::map<State, std::uint64_t> counts = by_journal ? as_made_->states : std::map<State, std::uint64_t>();
+  sqlite::Statement row = database_.prepare(
+      by_journal ? fmt::format("SELECT state FROM journal WHERE destination = {}", journal_id(database_, viewed_))
+                 : fmt::format("SELECT {} FROM {}", state_column, selection({})));
+  std::uint64_t rows = 0;
+  for (; row.next(); ++rows) ++counts[static_cast<State>(row.integer(0))];
+  if (by_journal) counts[State::pending] -= rows;
+  std::erase_if(counts, [](const auto& count) { return count.second == 0; });
+  return counts;
+}
+
+PlanTotals Plan::totals(Direction direction) const {
+  const std::span<const State> priced = states_taken_up(direction);
+  PlanTotals totals{.states = states()};
+  const std::uint64_t changes = count_in(totals.states, priced);
+  if (changes == 0) return totals;
+  const double read_units = direction == Direction::apply ? read_units_ : 0;
+  if (as_made_ && changes == as_made_->states.at(State::pending)) {
+    return {totals.states, as_made_->writes, as_made_->table_write_units, as_made_->index_write_units, read_units};
   }
-  const ChangeFilter to_write{.states = {states_to_write.begin(), states_to_write.end()}};
-  if (std::ranges::none_of(to_write.states, [&](State state) { return totals.states.contains(state); })) return totals;
   sqlite::Statement row = database_.prepare(fmt::format(
       "SELECT count(*), total(table_units), total(index_units), (SELECT count(*) FROM writes) FROM writes w "
       "WHERE EXISTS (SELECT 1 FROM {} AND c.id BETWEEN w.first_change AND w.last_change)",
-      selection(to_write)));
+      selection({.states = {priced.begin(), priced.end()}})));
   row.next();
   totals.writes = row.integer(0);
   totals.table_write_units = row.real(1);
   totals.index_write_units = row.real(2);
-  totals.read_units = totals.writes == 0 ? 0 : read_units_ * row.real(0) / row.real(3);
+  totals.read_units = totals.writes == 0 ? 0 : read_units * row.real(0) / row.real(3);
   return totals;
 }
 
@@ -177,6 +221,8 @@ std::vector<ChangeGroup> Plan::groups(std::uint64_t offset, std::uint64_t limit)
       database_.prepare("SELECT id, changes FROM change_groups ORDER BY changes DESC, id LIMIT ? OFFSET ?");
   sqlite::Statement states =
       database_.prepare(fmt::format("SELECT {}, c.id FROM {} AND c.group_id = ?", state_column, selection({})));
+  // A group's changes start in one state.
+  const bool untouched = journal_id(database_, viewed_) == 0 && !has_rejections();
   ChangeFilter firsts;
   std::map<std::int64_t, std::size_t> positions;
   for (row.with(limit, offset); row.next();) {
@@ -185,9 +231,11 @@ std::vector<ChangeGroup> Plan::groups(std::uint64_t offset, std::uint64_t limit)
         groups.emplace_back(ChangeGroup{.id = row.integer(0), .changes = static_cast<std::uint64_t>(row.integer(1))});
     for (states.with(group.id); states.next();) {
       if (group.states.empty()) firsts.ids.push_back(states.integer(1));
-      ++group.states[static_cast<State>(states.integer(0))];
+      group.states[static_cast<State>(states.integer(0))] += untouched ? group.changes : 1;
+      if (untouched) break;
     }
   }
+  states.reset();
   if (groups.empty()) return groups;
   changes(firsts, [&](const Change& change) {
     ChangeGroup& group = groups[positions[change.group]];

@@ -5,9 +5,11 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "base/file.h"
 #include "base/sqlite.h"
 #include "rules/finding.h"
 #include "store/catalog.h"
@@ -32,8 +34,17 @@ enum class State {
 constexpr std::array states_to_write{State::pending, State::sending, State::skipped, State::undoing, State::undone};
 constexpr std::array states_to_undo{State::sending, State::applied, State::undoing};
 
+enum class Direction { apply, undo };
+
+[[nodiscard]] constexpr std::span<const State> states_taken_up(Direction direction) {
+  return direction == Direction::undo ? std::span<const State>(states_to_undo) : states_to_write;
+}
+
 [[nodiscard]] std::string_view state_name(State state);
 [[nodiscard]] std::optional<State> state_named(std::string_view name);
+
+[[nodiscard]] std::uint64_t count_all(const std::map<State, std::uint64_t>& states);
+[[nodiscard]] std::uint64_t count_in(const std::map<State, std::uint64_t>& states, std::span<const State> wanted);
 
 // One attribute of one item. An edit with an empty path adds or deletes the whole item.
 struct Change {
@@ -70,7 +81,7 @@ struct ChangeFilter {
 
 struct PlanTotals {
   std::map<State, std::uint64_t> states{};
-  // What is still to write: one write for each item.
+  // What is still to write, or to take back: one write for each item.
   std::uint64_t writes = 0;
   double table_write_units = 0;
   double index_write_units = 0;
@@ -98,7 +109,9 @@ struct PlanInfo {
   Seconds created = 0;
   std::string statements{};                      // empty for a plan that repairs drift
   std::map<std::string, std::uint64_t> scans{};  // tables that apply has to scan for lack of an index, and how often
+  bool scans_unpriced = false;                   // the size of such a table was not known
   bool infrequent_access = false;
+  double replication = 1;  // the regions that pay for each write unit, on average
 };
 
 // A staged diff with its journal: one SQLite file, readable by its owner only. One thread at a time; other
@@ -111,16 +124,19 @@ class Plan {
   [[nodiscard]] const PlanInfo& info() const { return info_; }
   // The rules that it was made with.
   [[nodiscard]] const std::shared_ptr<const Rules>& rules() const { return rules_; }
-  // Of what was reviewed: the changes and the rejections. Applying does not alter it.
-  [[nodiscard]] std::string hash() const;
+  // Of the changes and the rejections, as this object found or made them. Applying does not alter it. If the file comes
+  // to differ, this object refuses to apply, undo or reject.
+  [[nodiscard]] const std::string& hash() const { return hash_; }
 
   // Every destination that it has been applied to, in whole or part.
   [[nodiscard]] std::vector<Destination> journals() const;
   // States are shown for one destination: at first the one that it was made for or, if that was files, the last used.
-  void view(const Destination& destination);
+  void view(const Destination& destination) { viewed_ = destination; }
 
   [[nodiscard]] bool writes_to(const std::string& alias) const;
-  [[nodiscard]] PlanTotals totals() const;
+  // Without those that no change is in.
+  [[nodiscard]] std::map<State, std::uint64_t> states() const;
+  [[nodiscard]] PlanTotals totals(Direction direction = Direction::apply) const;
   // In id order.
   void changes(const ChangeFilter& filter, const std::function<void(const Change&)>& visit) const;
   [[nodiscard]] std::uint64_t count(const ChangeFilter& filter) const;
@@ -139,12 +155,18 @@ class Plan {
  private:
   friend class Journal;
   [[nodiscard]] std::string selection(const ChangeFilter& filter) const;
+  [[nodiscard]] std::string stored_hash() const;
+  // Takes the file's lock, and checks that it still holds what was reviewed.
+  [[nodiscard]] FileLock lock() const;
+  [[nodiscard]] bool has_rejections() const;
 
   std::string path_;
   sqlite::Database database_;
   PlanInfo info_;
   std::shared_ptr<const Rules> rules_;
   std::string content_hash_;
+  std::string hash_;
+  std::optional<PlanTotals> as_made_;  // some files do not say
   double read_units_ = 0;
   Destination viewed_;
 };

@@ -1,125 +1,112 @@
 #include "plan/plan_writer.h"
 
-#include <fmt/format.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "base/text.h"
-#include "cost/units.h"
 #include "plan/draft_file.h"
 #include "plan/format.h"
-#include "plan/read_estimate.h"
+#include "plan/plan_rows.h"
+#include "plan/sorter.h"
 #include "plan/waves.h"
 #include "rules/touch.h"
+#include "store/local/key_order.h"
 
 namespace prejoin {
-namespace {
 
-using sqlite::Blob;
-
-sqlite::Database open_draft(const std::string& path) {
-  sqlite::Database database(path, plan_format, sqlite::Database::Open::or_create);
-  database.execute(
-      "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768; PRAGMA temp.cache_size = -32768; "
-      "CREATE TEMP TABLE group_ids (digest BLOB PRIMARY KEY, id INTEGER) WITHOUT ROWID; BEGIN");
-  return database;
-}
-
-}  // namespace
-
+// Items wait in a sorter, and reach the file in key order: the same drift then gives the same plan, and a local store
+// is written from end to end.
 class PlanWriter::Draft {
  public:
   Draft(const std::string& path, const Dataset& data, std::string statements, const Job& job)
-      : data_(&data),
-        job_(&job),
-        statements_(std::move(statements)),
-        file_(path),
-        database_(open_draft(file_.path())),
-        waves_(data.rules()),
-        staged_(data.rules().rules().size()) {
-    if (!statements_.empty()) database_.execute("CREATE UNIQUE INDEX items_by_key ON items (table_alias, key)");
+      : data_(&data), job_(&job), statements_(std::move(statements)), file_(path), waves_(data.rules()) {
+    for (const auto& [alias, table] : data.tables()) aliases_.push_back(alias);
   }
 
   void add(const Drifted& drifted, const Key& key, const std::function<bool(const Finding&)>& waits) {
-    const std::vector<std::pair<std::size_t, const Finding*>> changes = in_waves(drifted.verdict->findings, waits);
-    if (changes.empty()) return;
     const TableSchema& table = *drifted.table->schema;
-    const std::int64_t item_id = ++last_item_;
-    insert_item_
-        .with(item_id, table.alias, Blob{key.bytes()}, Blob{reviewed_part(drifted).bytes()}, last_change_ + 1,
-              last_change_ + std::ssize(changes))
-        .run();
-    packing::append(unhashed_, table.alias);
-    packing::append(unhashed_, key.bytes());
-
-    Item before(drifted.item);
-    for (auto next = changes.begin(); next != changes.end();) {
-      const std::size_t wave = next->first;
-      const std::int64_t first_change = last_change_ + 1;
-      const bool last_wave = wave == changes.back().first && drifted.verdict->settled;
-      Item after = last_wave ? drifted.verdict->settled : before;
-      const Finding* lead = nullptr;
-      for (; next != changes.end() && next->first == wave; ++next) {
-        const Finding& change = *next->second;
-        add_change(item_id, table.alias, change);
-        if (!change.repairable) continue;
-        if (lead == nullptr) lead = &change;
-        if (!last_wave) after = with_value_at(after, change.path, change.expected);
-      }
-      if (lead == nullptr) continue;
-      // Writes are sent in this order, so that a batch has few sources to read.
-      const std::string batch_key = table.alias + '\0' + lead->ref.bytes();
-      const WriteUnits units = write_units(table, before, touched(*drifted.table, before, after));
-      insert_write_.with(first_change, last_change_, item_id, wave, Blob{batch_key}, units.table, units.index).run();
-      before = std::move(after);
-    }
-    constexpr std::size_t hashed_at_once = 1 << 20;
-    if (unhashed_.size() > hashed_at_once) unhashed_ = sha256_hex(unhashed_);
+    const auto number = std::ranges::find(aliases_, table.alias) - aliases_.begin();
+    position_ = {static_cast<char>(number >> 8), static_cast<char>(number)};
+    append_ordered_key(position_, table.key, key);
+    record_.clear();
+    if (!drifted.verdict->findings.empty()) pack(drifted, key, waits);
+    sorter_.add(position_, record_, 0);
+    ++items_;
   }
 
-  void remove(const std::string& table, const Key& key) {
-    if (!find_item_.with(table, Blob{key.bytes()}).next()) return;
-    const std::string sql = fmt::format(
-        "DELETE FROM items WHERE id = {0}; DELETE FROM changes WHERE id BETWEEN {1} AND {2}; "
-        "DELETE FROM writes WHERE first_change BETWEEN {1} AND {2}",
-        find_item_.integer(0), find_item_.integer(1), find_item_.integer(2));
-    find_item_.reset();
-    database_.execute(sql);
-  }
-
-  void add_fan_out(const RuleRef& reference) {
-    insert_fan_out_.with(reference.rule->name, Blob{reference.ref.bytes()}).run();
-    staged_[reference.rule->index].fans_out = true;
-  }
+  void add_fan_out(const RuleRef& reference) { fan_out_.push_back(reference); }
 
   void finish() {
-    find_item_.reset();
-    find_group_.reset();
-    database_.execute(
-        "CREATE INDEX writes_in_order ON writes (wave, batch_key); CREATE INDEX changes_by_group ON changes "
-        "(group_id); "
-        "CREATE INDEX rejected ON changes (id) WHERE state = 2; "
-        "INSERT INTO change_groups SELECT group_id, count(*) FROM changes GROUP BY 1; "
-        "CREATE INDEX groups_by_size ON change_groups (changes DESC)");
-    std::vector<std::string> aliases;
-    for (const auto& [alias, table] : data_->tables()) aliases.push_back(alias);
-    const std::string made_for = Destination::of(data_->catalog(), aliases, *job_).json();
-    sqlite::Statement about = database_.prepare("INSERT INTO about VALUES (?, ?)");
+    job_->progress().begin("Saving the plan", items_);
+    sqlite::Database database(file_.path(), plan_format, sqlite::Database::Open::or_create);
+    database.execute("PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768; PRAGMA threads = 1; BEGIN");
+    PlanRows rows(database, data_->rules());
+    add_latest_of_each_item(rows);
+    rows.finish();
+    if (!statements_.empty()) database.execute("CREATE UNIQUE INDEX items_by_key ON items (table_alias, key)");
+    sqlite::Statement fan_out = database.prepare("INSERT OR IGNORE INTO fan_out VALUES (?, ?)");
+    for (const auto& [rule, ref] : fan_out_) {
+      fan_out.with(rule->name, sqlite::Blob{ref.bytes()}).run();
+      rows.staged[rule->index].fans_out = true;
+    }
+
+    const std::string made_for = Destination::of(data_->catalog(), aliases_, *job_).json();
+    sqlite::Statement about = database.prepare("INSERT INTO about VALUES (?, ?)");
     const auto set = [&](std::string_view name, const std::string& value) { about.with(name, value).run(); };
     set("rules", data_->rules().text());
     set("statements", statements_);
     set("made_for", made_for);
-    set("facts", facts());
-    set("hash", sha256_hex(unhashed_ + data_->rules().text() + made_for));
-    database_.execute("COMMIT");
+    set("facts", facts(rows));
+    set("hash", sha256_hex(rows.digest + data_->rules().text() + made_for));
+    database.execute("COMMIT");
     file_.publish(job_->progress());
   }
 
  private:
+  void pack(const Drifted& drifted, const Key& key, const std::function<bool(const Finding&)>& waits) {
+    const std::vector<std::pair<std::size_t, const Finding*>> changes = in_waves(drifted.verdict->findings, waits);
+    const TableSchema& table = *drifted.table->schema;
+    begin_item(record_, key, reviewed_part(drifted));
+    Item before(drifted.item);
+    for (auto next = changes.begin(); next != changes.end();) {
+      const std::size_t wave = next->first;
+      const bool last_wave = wave == changes.back().first && drifted.verdict->settled;
+      Item after = last_wave ? drifted.verdict->settled : before;
+      bool writes = false;
+      for (; next != changes.end() && next->first == wave; ++next) {
+        const Finding& change = *next->second;
+        append_change(record_, table.alias, change);
+        writes = writes || change.repairable;
+        if (change.repairable && !last_wave) after = with_value_at(after, change.path, change.expected);
+      }
+      if (writes) {
+        const WriteUnits units = units_of(*drifted.table, before, after);
+        append_write(record_, wave, units);
+        units_ += units.table + units.index;
+        units_in_all_regions_ += (units.table + units.index) * regions_of(table);
+      }
+      before = std::move(after);
+    }
+  }
+
+  void add_latest_of_each_item(PlanRows& rows) {
+    constexpr std::uint64_t reported_at_once = 4096;
+    std::uint64_t taken = 0;
+    Sorter::Reader sorted = sorter_.read();
+    for (bool more = sorted.next(); more;) {
+      position_ = sorted.key();
+      record_ = sorted.record();
+      more = sorted.next();
+      if (++taken % reported_at_once == 0) {
+        job_->check_stop();
+        job_->progress().advance(reported_at_once);
+      }
+      if (record_.empty() || (more && sorted.key() == position_)) continue;
+      rows.add(aliases_[(static_cast<unsigned char>(position_[0]) << 8) + static_cast<unsigned char>(position_[1])],
+               record_);
+    }
+  }
+
   // Edits are wave 0, and take along whatever follows from them on the same item.
   [[nodiscard]] std::vector<std::pair<std::size_t, const Finding*>> in_waves(
       const std::vector<Finding>& findings, const std::function<bool(const Finding&)>& waits) const {
@@ -153,68 +140,40 @@ class PlanWriter::Draft {
     return project(drifted.item, projection_of(std::move(names)));
   }
 
+  // A global table's description may or may not list its own region.
+  static double regions_of(const TableSchema& table) {
+    const std::vector<std::string>& replicas = table.replica_regions;
+    return static_cast<double>(replicas.size()) +
+           (!replicas.empty() && std::ranges::contains(replicas, table.region()) ? 0 : 1);
+  }
+
   // `touch` can change what an index holds, and so the price.
-  [[nodiscard]] Item touched(const RuledTable& table, ItemView before, ItemView after) const {
+  [[nodiscard]] WriteUnits units_of(const RuledTable& table, ItemView before, ItemView after) const {
+    Item touched;
     try {
-      return after ? apply_actions(after, touch_actions(table, before, after, {}, job_->clock().now())) : Item();
+      const std::vector<Action> touches = touch_actions(table, before, after, {}, now_);
+      if (after && !touches.empty()) touched = apply_actions(after, touches);
     } catch (const Error&) {
-      return Item(after);  // apply reports it
+      touched = {};  // apply reports it
     }
+    return write_units(*table.schema, before, touched ? touched : after);
   }
 
-  void add_change(std::int64_t item_id, const std::string& table, const Finding& change) {
-    const std::string_view rule = change.rule == nullptr ? std::string_view() : change.rule->name;
-    const std::string path = change.path.text();
-    std::string reads;
-    for (const Path& read : change.reads) packing::append(reads, read.text());
-    const std::size_t start = unhashed_.size();
-    const std::string shape = change.element.empty() ? path : path_in_any_element(change).text();
-    for (const std::string_view part :
-         std::initializer_list<std::string_view>{table, rule, kind_name(change.kind), shape, change.found.bytes(),
-                                                 change.expected.bytes(), change.reason}) {
-      packing::append(unhashed_, part);
-    }
-    const std::int64_t group = group_of(std::string_view(unhashed_).substr(start));
-    packing::append(unhashed_, path);
-    insert_change_
-        .with(++last_change_, item_id, group, rule, static_cast<int>(change.kind), path, change.element.steps.size(),
-              Blob{change.found.bytes()}, Blob{change.expected.bytes()}, Blob{change.ref.bytes()},
-              Blob{change.source.bytes()}, Blob{reads}, change.reason,
-              static_cast<int>(change.repairable ? State::pending : State::blocked))
-        .run();
-    if (change.rule == nullptr || !change.repairable) return;
-    ++staged_[change.rule->index].changes;
-    staged_[change.rule->index].sources += change.sources;
-  }
-
-  std::int64_t group_of(std::string_view identity) {
-    const XXH128_hash_t digest = XXH3_128bits(identity.data(), identity.size());
-    if (XXH128_isEqual(digest, last_digest_) != 0) return last_group_;
-    last_digest_ = digest;
-    const Blob bytes{{reinterpret_cast<const char*>(&digest), sizeof digest}};
-    if (find_group_.with(bytes).next()) return last_group_ = find_group_.integer(0);
-    insert_group_.with(bytes, ++groups_).run();
-    return last_group_ = groups_;
-  }
-
-  std::string facts() {
-    // GROUP BY sorts, where DISTINCT would seek all over a tree that outgrows the cache.
-    sqlite::Statement distinct =
-        database_.prepare("SELECT count(*) FROM (SELECT 1 FROM changes WHERE rule = ? AND state = 0 GROUP BY ref)");
-    for (const Rule& rule : data_->rules().rules()) {
-      StagedForRule& staged = staged_[rule.index];
-      if (staged.changes > 0 && rule.source != nullptr && distinct.with(rule.name).next())
-        staged.references = distinct.integer(0);
-    }
-    const auto [units, scans] = estimate_apply_reads(*data_, staged_);
+  std::string facts(PlanRows& rows) const {
+    const ApplyReads reads =
+        estimate_apply_reads(*data_, rows.staged, data_->reader().usage().read_units - units_read_before_);
     std::string text;
     JsonWriter json(text);
-    json.begin_object().field("created", job_->clock().now()).field("read_units", std::ceil(units));
+    json.begin_object().field("created", job_->clock().now()).field("read_units", std::ceil(reads.units));
+    json.field("pending", rows.totals.states[State::pending]).field("blocked", rows.totals.states[State::blocked]);
+    json.field("writes", rows.totals.writes).field("table_write_units", rows.totals.table_write_units);
+    json.field("index_write_units", rows.totals.index_write_units).field("scans_unpriced", !reads.scans_priced);
+    json.field("replication", units_ > 0 ? units_in_all_regions_ / units_ : 1);
     json.field("infrequent_access", std::ranges::any_of(data_->tables(), [](const auto& table) {
                  return table.second.schema->infrequent_access;
                }));
     json.key("scans").begin_object();
-    for (const auto& [alias, times] : scans) json.field(alias, times);
+    for (const auto& [alias, times] : reads.scans) json.field(alias, times);
     json.end_object().end_object();
     return text;
   }
@@ -223,24 +182,17 @@ class PlanWriter::Draft {
   const Job* job_;
   std::string statements_;
   DraftFile file_;
-  sqlite::Database database_;
-  sqlite::Statement insert_item_ = database_.prepare("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)");
-  sqlite::Statement find_item_ =
-      database_.prepare("SELECT id, first_change, last_change FROM items WHERE table_alias = ? AND key = ?");
-  sqlite::Statement insert_change_ =
-      database_.prepare("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')");
-  sqlite::Statement insert_write_ = database_.prepare("INSERT INTO writes VALUES (?, ?, ?, ?, ?, ?, ?)");
-  sqlite::Statement insert_fan_out_ = database_.prepare("INSERT OR IGNORE INTO fan_out VALUES (?, ?)");
-  sqlite::Statement find_group_ = database_.prepare("SELECT id FROM group_ids WHERE digest = ?");
-  sqlite::Statement insert_group_ = database_.prepare("INSERT INTO group_ids VALUES (?, ?)");
   Waves waves_;
-  std::vector<StagedForRule> staged_;  // by Rule::index
-  std::string unhashed_;               // the digest so far, then what has been added since
-  std::int64_t last_item_ = 0;
-  std::int64_t last_change_ = 0;
-  std::int64_t groups_ = 0;
-  XXH128_hash_t last_digest_{};
-  std::int64_t last_group_ = 0;
+  Seconds now_ = job_->clock().now();
+  double units_read_before_ = data_->reader().usage().read_units;
+  std::vector<std::string> aliases_;
+  Sorter sorter_;
+  std::uint64_t items_ = 0;
+  double units_ = 0;
+  double units_in_all_regions_ = 0;
+  std::vector<RuleRef> fan_out_;
+  std::string position_;  // the table's number, then the item's ordered key
+  std::string record_;    // empty for an item with nothing staged
 };
 
 PlanWriter::PlanWriter(const std::string& path, const Dataset& data, const std::string& statements, const Job& job)
@@ -252,7 +204,6 @@ void PlanWriter::add(const Drifted& drifted) {
 }
 
 void PlanWriter::replace(const Drifted& drifted, const Key& key, const std::function<bool(const Finding&)>& waits) {
-  draft_->remove(drifted.table->schema->alias, key);
   draft_->add(drifted, key, waits);
 }
 

@@ -1,5 +1,8 @@
 #include "plan/read_estimate.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "access/join_route.h"
 #include "cost/units.h"
 #include "plan/plan.h"
@@ -7,15 +10,12 @@
 namespace prejoin {
 namespace {
 
-void add_scans(ApplyReads& reads, const TableSchema& table, std::uint64_t times) {
-  reads.scans[table.alias] += times;
-  reads.units += static_cast<double>(times) * read_units(table.size_bytes, true);
-}
+constexpr std::size_t hashes_kept = 4096;
 
 void add_sweep(ApplyReads& reads, const Dataset& data, const Rule& rule, const StagedForRule& staged) {
   const TableSchema& holders = *data.table_of(*rule.holder).schema;
   if (join_route(data, rule, Side::holder).kind == Route::Kind::scan) {
-    add_scans(reads, holders, 1);
+    ++reads.scans[holders.alias];
   } else {
     reads.units += read_units(staged.changes * holders.typical_item_bytes(), false);
   }
@@ -23,7 +23,8 @@ void add_sweep(ApplyReads& reads, const Dataset& data, const Rule& rule, const S
 
 void add_source_reads(ApplyReads& reads, const Dataset& data, const Rule& rule, const StagedForRule& staged) {
   const TableSchema& table = *data.table_of(*rule.source).schema;
-  const auto lookups = static_cast<double>(staged.references);
+  const std::uint64_t references = staged.references();
+  const auto lookups = static_cast<double>(references);
   const double each = read_units(table.typical_item_bytes(), true);
   if (!rule.aggregates) {
     reads.units += 2 * lookups * each;
@@ -31,23 +32,44 @@ void add_source_reads(ApplyReads& reads, const Dataset& data, const Rule& rule, 
   }
   const Route route = join_route(data, rule, Side::source);
   if (route.kind == Route::Kind::scan) {
-    add_scans(reads, table, 3 * (1 + staged.references / writes_between_scans));
+    reads.scans[table.alias] += 3 * (1 + references / writes_between_scans);
     return;
   }
   // An index only names the sources, which are then read one by one.
-  const std::uint64_t sources = staged.sources * staged.references / staged.changes;
+  const std::uint64_t sources = staged.sources * references / staged.changes;
   reads.units += 3 * (lookups + (route.index.empty() ? read_units(sources * table.typical_item_bytes(), true)
                                                      : static_cast<double>(sources) * each));
 }
 
 }  // namespace
 
-ApplyReads estimate_apply_reads(const Dataset& data, std::span<const StagedForRule> staged) {
+void StagedForRule::add(std::string_view ref, std::uint64_t sources_of_ref) {
+  ++changes;
+  sources += sources_of_ref;
+  const std::uint64_t hash = std::hash<std::string_view>{}(ref);
+  if (least_hashes_.size() == hashes_kept && hash >= *least_hashes_.rbegin()) return;
+  least_hashes_.insert(hash);
+  if (least_hashes_.size() > hashes_kept) least_hashes_.erase(*least_hashes_.rbegin());
+}
+
+// The more references there are, the closer together their least hashes lie.
+std::uint64_t StagedForRule::references() const {
+  if (least_hashes_.size() < hashes_kept) return least_hashes_.size();
+  return std::min(changes, std::numeric_limits<std::uint64_t>::max() / (*least_hashes_.rbegin() / hashes_kept));
+}
+
+ApplyReads estimate_apply_reads(const Dataset& data, std::span<const StagedForRule> staged, double units_to_plan) {
   ApplyReads reads;
   for (const Rule& rule : data.rules().rules()) {
     if (staged[rule.index].fans_out) add_sweep(reads, data, rule, staged[rule.index]);
     if (rule.source != nullptr && staged[rule.index].changes > 0)
       add_source_reads(reads, data, rule, staged[rule.index]);
+  }
+  for (const auto& [alias, times] : reads.scans) {
+    const std::uint64_t bytes = data.table(alias).schema->size_bytes;
+    const double each = bytes > 0 ? read_units(bytes, true) : units_to_plan;
+    reads.units += static_cast<double>(times) * each;
+    reads.scans_priced = reads.scans_priced && each > 0;
   }
   return reads;
 }

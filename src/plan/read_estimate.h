@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 
@@ -8,19 +9,30 @@
 
 namespace prejoin {
 
-struct StagedForRule {
+// The changes that a plan can write for one rule.
+class StagedForRule {
+ public:
+  void add(std::string_view ref, std::uint64_t sources_of_ref);
+  // Distinct ones: exact up to a few thousand, and within a few percent beyond.
+  [[nodiscard]] std::uint64_t references() const;
+
   std::uint64_t changes = 0;
-  std::uint64_t references = 0;  // distinct
-  std::uint64_t sources = 0;     // summed over the changes
-  bool fans_out = false;         // apply sweeps for its holders
+  std::uint64_t sources = 0;  // summed over the changes
+  bool fans_out = false;      // apply sweeps for its holders
+
+ private:
+  std::set<std::uint64_t> least_hashes_;
 };
 
 struct ApplyReads {
   double units = 0;
   std::map<std::string, std::uint64_t> scans{};  // as in PlanInfo
+  bool scans_priced = true;
 };
 
 // Sources are read before and after the writes, and aggregates once more. `staged` is by Rule::index.
-[[nodiscard]] ApplyReads estimate_apply_reads(const Dataset& data, std::span<const StagedForRule> staged);
+// Planning has made each of apply's scans, so the units that it read stand in for a table that reports no size.
+[[nodiscard]] ApplyReads estimate_apply_reads(const Dataset& data, std::span<const StagedForRule> staged,
+                                              double units_to_plan);
 
 }  // namespace prejoin

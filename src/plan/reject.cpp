@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "plan/format.h"
+#include "plan/id_set.h"
 #include "rules/guard.h"
 
 namespace prejoin {
@@ -43,20 +44,6 @@ class Fallout {
   std::set<RuleRef> refs_;
 };
 
-// A bit for each id, since a rejection may select millions.
-class IdSet {
- public:
-  void insert(std::int64_t id) {
-    if (id >= end()) bits_.resize(id + 1);
-    bits_[id] = true;
-  }
-  [[nodiscard]] bool contains(std::int64_t id) const { return id < end() && bits_[id]; }
-  [[nodiscard]] std::int64_t end() const { return std::ssize(bits_); }
-
- private:
-  std::vector<bool> bits_;
-};
-
 struct Staged {
   std::int64_t id;
   State state;
@@ -70,7 +57,7 @@ bool can_reject(State state) {
 }  // namespace
 
 Plan::Rejection Plan::reject(const ChangeFilter& filter) {
-  const FileLock lock = lock_plan(path_);
+  const FileLock held = lock();
   Rejection rejection;
   database_.transaction([&] {
     sqlite::Statement mark = database_.prepare("UPDATE changes SET state = 2, note = ? WHERE id = ?");
@@ -128,6 +115,7 @@ Plan::Rejection Plan::reject(const ChangeFilter& filter) {
     }
     item.reset();
   });
+  hash_ = stored_hash();
   return rejection;
 }
 

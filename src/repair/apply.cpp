@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
+#include "plan/id_set.h"
 #include "repair/plan_run.h"
 #include "value/json.h"
 
@@ -23,17 +23,16 @@ class Applier {
     if (run_->options.atomic && !write_atomically(*run_)) return;
     const Seconds started = run_->job.clock().now();
     std::uint64_t allowed = run_->options.limit.value_or(UINT64_MAX);
-    run_->job.progress().begin("Writing", std::min(allowed, run_->plan.totals().writes));
     Seconds edited = started;
+    const std::vector<std::int64_t> counting = run_->journal.waves_with_aggregates();
     for (const std::int64_t wave : run_->journal.waves()) {
-      count_aggregates(wave, allowed);
-      allowed -=
-          run_->for_each_batch(wave, Journal::Direction::apply, allowed, [&](PlanRun::Batch& batch) { write(batch); });
+      if (std::ranges::contains(counting, wave)) count_aggregates(wave, allowed);
+      allowed -= run_->for_each_batch(wave, Direction::apply, allowed, [&](PlanRun::Batch& batch) { write(batch); });
       last_wave_ended_ = run_->job.clock().now();
       if (wave == 0) edited = *last_wave_ended_;
     }
     run_->job.check_stop();
-    if (allowed > 0 || run_->plan.count({.states = {State::pending}}) == 0) sweep(edited);
+    if (allowed > 0 || !run_->plan.states().contains(State::pending)) sweep(edited);
   }
 
  private:
@@ -44,9 +43,7 @@ class Applier {
     repairs.reserve(batch.size());
     for (const PlannedWrite& write : batch) {
       repairs.push_back(repair_for(write));
-      for (const Entry& entry : write.entries) {
-        if (entry.finding.rule != nullptr) sources.hint({entry.finding.rule, entry.finding.ref}, entry.finding.source);
-      }
+      for (const Entry& entry : write.entries) sources.expect(entry.finding);
     }
     const std::vector<char> enabled = rules_of(run_->data.rules(), batch);
     wait_for_source_indexes(enabled);
@@ -90,13 +87,8 @@ class Applier {
 
   // The first of the two counts that must agree.
   void count_aggregates(std::int64_t wave, std::uint64_t most) {
-    counted_.clear();
-    ChangeFilter aggregated{.states = {states_to_write.begin(), states_to_write.end()}};
-    for (const Rule& rule : run_->data.rules().rules()) {
-      if (rule.aggregates) aggregated.rules.push_back(rule.name);
-    }
-    if (aggregated.rules.empty() || run_->plan.count(aggregated) == 0) return;
-    run_->for_each_batch(wave, Journal::Direction::apply, most, [&](PlanRun::Batch& all) {
+    counted_ = {};
+    run_->for_each_batch(wave, Direction::apply, most, [&](PlanRun::Batch& all) {
       PlanRun::Batch batch;
       std::ranges::copy_if(all, std::back_inserter(batch),
                            [](const PlannedWrite& write) { return std::ranges::any_of(write.entries, is_aggregate); });
@@ -121,11 +113,12 @@ class Applier {
 
   void write(PlanRun::Batch& batch) {
     const std::vector<Repair> repairs = repair_batch(batch, false);
+    std::unique_lock lock(run_->mutex);
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      const std::scoped_lock lock(run_->mutex);
       run_->result.writes += repairs[i].writes;
       for (Entry& entry : batch[i].entries) conclude(entry, repairs[i]);
     }
+    lock.unlock();
     run_->record(batch);
     run_->job.progress().advance(batch.size());
   }
@@ -171,7 +164,9 @@ class Applier {
       const std::vector<Ref> refs = run_->journal.fan_out(rule);
       if (refs.empty()) continue;
       if (goes_through_global_index(rule, Side::holder)) {
-        wait(edited + run_->settle - run_->job.clock().now(), "for the index to list any new copies");
+        // Down a chain, the source was written by a later wave than the edit.
+        wait((rule.stage == 0 ? edited : last_wave_ended_.value_or(edited)) + run_->settle - run_->job.clock().now(),
+             "for the index to list any new copies");
       }
       run_->job.progress().begin("Looking for new copies", 0);
       find_holders(
@@ -181,7 +176,7 @@ class Applier {
             check_newcomers(rule, refs, std::move(holders));
             return true;
           },
-          run_->job);
+          run_->job, IndexEntries::keys);
     }
   }
 
@@ -211,7 +206,7 @@ class Applier {
 
   PlanRun* run_;
   std::optional<Seconds> last_wave_ended_;
-  std::set<std::int64_t> counted_;  // aggregates whose first count was the reviewed one
+  IdSet counted_;  // aggregates whose first count was the reviewed one
 };
 
 }  // namespace

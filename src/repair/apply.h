@@ -13,7 +13,7 @@ struct ApplyOptions {
   bool atomic = false;
   bool retarget = false;       // the user means a destination other than the plan's own
   bool single_region = false;  // the user states that the application writes a global table in this region only
-  // Decide and journal one batch while another is on the network. Needs a store that is thread-safe.
+  // Decide and journal one batch while others wait for the store. Off, a run is repeatable under a seed.
   bool overlap_batches = false;
 };
 
@@ -25,9 +25,9 @@ struct Straggler {
 };
 
 struct ApplyResult {
-  std::uint64_t writes = 0;    // that landed in this run
-  std::uint64_t followed = 0;  // changes rewritten because their source moved during the run
-  PlanTotals totals{};         // afterwards, for this destination
+  std::uint64_t writes = 0;                 // that landed in this run
+  std::uint64_t followed = 0;               // changes rewritten because their source moved during the run
+  std::map<State, std::uint64_t> states{};  // afterwards, for this destination
   std::uint64_t straggler_count = 0;
   std::vector<Straggler> stragglers{};  // the first few
   std::uint64_t left = 0;               // changes not written, blocked ones included; for undo, not taken back
@@ -43,6 +43,7 @@ struct ApplyResult {
 [[nodiscard]] Destination check_destination(const Plan& plan, Catalog& catalog, const ApplyOptions& options,
                                             const Job& job);
 
+// Both advance the caller's phase of progress by one for each item.
 // Writes what was reviewed, going on from where an earlier run stopped. A stop request ends it cleanly.
 ApplyResult apply(Plan& plan, Store& store, Catalog& catalog, const ApplyOptions& options, const Job& job);
 // Takes back what the plan wrote to this destination, where the value written is still there.

@@ -27,7 +27,7 @@ class Transaction {
     if (const std::uint64_t writes = run.plan.totals().writes; writes > max_transaction_items)
       throw too_large_for_one(count_of(writes, "write"));
     for (const std::int64_t wave : run.journal.waves()) {
-      run.for_each_batch(wave, Journal::Direction::apply, UINT64_MAX, [&](PlanRun::Batch& batch) {
+      run.for_each_batch(wave, Direction::apply, UINT64_MAX, [&](PlanRun::Batch& batch) {
         for (PlannedWrite& write : batch) merge(std::move(write));
       });
     }

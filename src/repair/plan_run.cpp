@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 
-#include "base/parallel.h"
 #include "value/json.h"
 
 namespace prejoin {
@@ -26,15 +26,15 @@ PlanRun::PlanRun(Plan& run_plan, Store& run_store, Catalog& catalog, const Apply
   for (const auto& [alias, name] : plan.info().made_for.tables) data.add_table(alias, job);
 }
 
-std::uint64_t PlanRun::for_each_batch(std::int64_t wave, Journal::Direction direction, std::uint64_t most,
+std::uint64_t PlanRun::for_each_batch(std::int64_t wave, Direction direction, std::uint64_t most,
                                       const std::function<void(Batch&)>& visit) {
   // Larger batches keep more requests in flight; smaller ones bring step 4 and the journal sooner after each write.
   constexpr std::size_t smallest = 16;
   constexpr std::size_t largest = 4096;
-  const bool scans =
-      direction == Journal::Direction::apply && std::ranges::any_of(plan.rules()->rules(), [&](const Rule& rule) {
-        return rule.aggregates && plan.info().scans.contains(rule.source->table);
-      });
+  constexpr std::size_t overlapping = 3;
+  const bool scans = direction == Direction::apply && std::ranges::any_of(plan.rules()->rules(), [&](const Rule& rule) {
+                       return rule.aggregates && plan.info().scans.contains(rule.source->table);
+                     });
   std::size_t size = 64;
   std::uint64_t visited = 0;
   Journal::Cursor cursor{.wave = wave};
@@ -56,7 +56,7 @@ std::uint64_t PlanRun::for_each_batch(std::int64_t wave, Journal::Direction dire
       size = std::clamp(static_cast<std::size_t>(a_second), smallest, largest);
     }
   };
-  run_in_parallel(options.overlap_batches && !scans ? 2 : 1, [&](std::size_t, std::size_t) {
+  const auto take_batches_or_fail = [&] {
     try {
       take_batches();
     } catch (...) {
@@ -64,7 +64,12 @@ std::uint64_t PlanRun::for_each_batch(std::int64_t wave, Journal::Direction dire
       failed = true;
       throw;
     }
-  });
+  };
+  // They mostly wait, for the network or the disk, so their number does not depend on the cores.
+  std::vector<std::future<void>> others(options.overlap_batches && !scans ? overlapping - 1 : 0);
+  for (std::future<void>& other : others) other = std::async(std::launch::async, take_batches_or_fail);
+  take_batches_or_fail();
+  for (std::future<void>& other : others) other.get();
   return visited;
 }
 
@@ -102,9 +107,8 @@ ApplyResult PlanRun::finish(std::span<const State> unfinished, const std::functi
     if (error.code() != ErrorCode::stopped) throw;
     result.stopped = true;
   }
-  result.totals = plan.totals();
-  for (const auto& [state, count] : result.totals.states)
-    result.left += std::ranges::contains(unfinished, state) ? count : 0;
+  result.states = plan.states();
+  result.left += count_in(result.states, unfinished);
   return std::move(result);
 }
 

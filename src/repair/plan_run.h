@@ -18,8 +18,8 @@ class PlanRun {
   PlanRun(Plan& plan, Store& store, Catalog& catalog, const ApplyOptions& options, const Job& job);
 
   // Visits the writes of a wave that are still to do, at most `most` of them, in batches that take about a second.
-  // Two visits may overlap in time. Returns how many. Throws ErrorCode::stopped between batches.
-  std::uint64_t for_each_batch(std::int64_t wave, Journal::Direction direction, std::uint64_t most,
+  // Visits may overlap in time. Returns how many. Throws ErrorCode::stopped between batches.
+  std::uint64_t for_each_batch(std::int64_t wave, Direction direction, std::uint64_t most,
                                const std::function<void(Batch&)>& visit);
   // For RepairOptions::before_send: records the entries about to be written, in this state.
   void record_intents(Batch& batch, const std::vector<std::pair<std::size_t, std::vector<Finding>>>& intents,

@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
-#include <unordered_map>
 #include <utility>
 
 #include "cost/units.h"
@@ -14,14 +14,14 @@
 namespace prejoin {
 namespace {
 
-void note_written(Repair& repair, const Finding& change) {
+void note_written(Repair& repair, Finding change) {
   const auto place = std::ranges::lower_bound(repair.written, change.path, {}, &Finding::path);
   if (place == repair.written.end() || place->path != change.path) {
-    repair.written.insert(place, change);
+    repair.written.insert(place, std::move(change));
     return;
   }
   Value first_found = std::move(place->found);
-  *place = change;
+  *place = std::move(change);
   place->found = std::move(first_found);
 }
 
@@ -50,6 +50,7 @@ class RepairRun {
         finishing_(job.clock(), job.progress()) {}
 
   void run(std::span<Repair> batch) {
+    tasks_.reserve(batch.size());
     for (Repair& repair : batch) tasks_.push_back({&repair, tasks_.size()});
     for (bool first = true; !tasks_.empty(); first = false) {
       read_holders();
@@ -89,16 +90,13 @@ class RepairRun {
     for (const Finding& sent : repair.in_doubt) {
       if ((item || sent.path.empty()) && value_at(item, sent.path) == sent.expected.view()) note_written(repair, sent);
     }
-    for (const Finding& known : repair.written) {
-      if (known.rule != nullptr) sources.hint({known.rule, known.ref}, known.source);
-    }
+    for (const Finding& known : repair.written) sources.expect(known);
     task.changes.clear();
     repair.left.clear();
     task.counted = std::exchange(task.recounted, {});
     task.edited = with_edits(item, repair, task.changes, repair.left);
     try {
-      Member member;
-      for (const Entity* entity : table_->entities) member.fits(*entity, task.edited);
+      for (const Entity* entity : table_->entities) member_.fits(*entity, task.edited);
       if (item && options_->observe) options_->observe(*table_, item);
     } catch (const Error& error) {
       // One malformed item must not hold up the rest.
@@ -130,6 +128,7 @@ class RepairRun {
                              return permit(tasks_[i], finding);
                            }};
     });
+    staged_.reserve(tasks_.size());
     for (std::size_t i = 0; i < tasks_.size(); ++i) conclude(tasks_[i], std::move(verdicts[i]), now);
   }
 
@@ -146,7 +145,7 @@ class RepairRun {
     if (options_->dry_run) {
       give_up(task, "");
     } else if (task.failures_unexplained >= max_repair_rounds - 1) {
-      give_up(task, "the server refuses a condition that the item meets, as dynalite does for a whole list or map");
+      give_up(task, "the server refuses a condition that the item meets, as dynalite does for a large list or map");
     } else if (++task.rounds > max_repair_rounds) {
       give_up(task, fmt::format("the item or its source kept changing, through {} tries", max_repair_rounds));
     } else if (!task.changes.empty()) {
@@ -182,7 +181,8 @@ class RepairRun {
       write.estimated_units = units.table + units.index;
     }
     task.after = std::move(after);
-    const std::size_t turn = writes_to_partition_[Value(write.key[table_->schema->key.partition.front().name])]++;
+    const ValueView partition = write.key[table_->schema->key.partition.front().name];
+    const std::size_t turn = writes_to_partition_[std::hash<std::string_view>{}(partition.bytes())]++;
     turns_.emplace_back(turn, staged_.size());
     staged_.emplace_back(&task, std::move(write));
   }
@@ -194,6 +194,7 @@ class RepairRun {
     std::vector<Task*> tasks;
     std::vector<Write> writes;
     std::vector<std::pair<std::size_t, std::vector<Finding>>> intents;
+    writes.reserve(turns_.size());
     for (const auto& [turn, position] : turns_) {
       auto& [task, write] = staged_[position];
       tasks.push_back(task);
@@ -220,7 +221,7 @@ class RepairRun {
     switch (result.status) {
       case WriteResult::Status::written:
         ++repair.writes;
-        for (const Finding& change : task.changes) note_written(repair, change);
+        for (Finding& change : task.changes) note_written(repair, std::move(change));
         repair.holder.item = std::move(task.after);
         repair.holder.consistent = true;
         break;
@@ -250,10 +251,11 @@ class RepairRun {
   const Job* job_;
   const Job* reading_;
   Job finishing_;
+  Member member_;
   std::vector<Task> tasks_;
   std::vector<std::pair<Task*, Write>> staged_;
   std::vector<std::pair<std::size_t, std::size_t>> turns_;
-  std::unordered_map<Value, std::size_t> writes_to_partition_;
+  boost::unordered_flat_map<std::size_t, std::size_t> writes_to_partition_;  // by the hash of its key
 };
 
 }  // namespace

@@ -119,11 +119,9 @@ ApplyResult undo(Plan& plan, Store& store, Catalog& catalog, const ApplyOptions&
   PlanRun run(plan, store, catalog, options, job);
   return run.finish(states_to_undo, [&] {
     std::uint64_t allowed = options.limit.value_or(UINT64_MAX);
-    job.progress().begin("Undoing",
-                         std::min(allowed, plan.count({.states = {states_to_undo.begin(), states_to_undo.end()}})));
     bool an_edit_stands = false;
     for (const std::int64_t wave : run.journal.waves()) {
-      allowed -= run.for_each_batch(wave, Journal::Direction::undo, allowed, [&](PlanRun::Batch& batch) {
+      allowed -= run.for_each_batch(wave, Direction::undo, allowed, [&](PlanRun::Batch& batch) {
         if (an_edit_stands) keep_right_copies(run, batch);
         if (!batch.empty()) undo_batch(run, batch);
       });

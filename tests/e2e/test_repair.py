@@ -1,7 +1,7 @@
 """Audit, plan and apply against an independent server: the right writes, no others, and none that lose a race."""
 
 import pytest
-from blog_model import post_key, user_key
+from blog_model import blog_rules, post_key, user_item, user_key
 from harness import free_port
 from live_blog import live_blog, make_post
 
@@ -164,3 +164,35 @@ def test_the_least_policies_allow_every_request_of_their_job(prejoin, dynalite):
         blog.plan_rename(1, "New", "rename.plan")
         blog("apply", "rename.plan", "--yes")
         assert_allowed("edit")
+
+
+@pytest.mark.parametrize("server", ["dynalite", "moto"])
+def test_a_list_or_map_is_guarded_on_all_that_it_holds(prejoin, request, server):
+    def links(last):
+        leaves = [{"S": ""}, {"BOOL": False}, {"NULL": True}, {"N": "0"}, {"SS": ["a"]}, {"L": []}, {"M": {}}, last]
+        return {"M": {"all.of it": {"L": leaves}}}
+
+    with live_blog(prejoin, request.getfixturevalue(server), users=1, posts=2) as blog:
+        old, newer = {"links": links({"S": "old"})}, {"links": links({"S": "newer"})}
+        blog.server.put(blog.table, [blog.post(0) | old, blog.post(1) | old])
+        blog("plan", "-o", "fix.plan", "UPDATE post SET links = [1] WHERE postId IN ('0', '1')")
+        blog.server.put(blog.table, [blog.post(1) | newer])
+        blog("apply", "fix.plan", "--yes", exit=2)
+        assert [blog.post(n)["links"] for n in range(2)] == [{"L": [{"N": "1"}]}, newer["links"]]
+        blog("undo", "fix.plan", "--yes")
+        assert blog.post(0)["links"] == old["links"]
+
+
+def test_a_scan_of_a_table_that_reports_no_size_is_priced_by_what_planning_read(prejoin, dynalite):
+    posts = [make_post(n, 1, "Old") | {"body": {"S": "x" * 40_000}} for n in range(10)]
+    table = dynalite.create_table(items=[user_item(1, "Old"), *posts])
+    assert dynalite.client.describe_table(TableName=table)["Table"]["TableSizeBytes"] == 0
+    prejoin.write("prejoin.yaml", blog_rules(f"blog: {{name: {table}, key: [PK, SK]}}"))
+    prejoin.use(dynalite)
+    rename = ("plan", "-o", "fix.plan", "UPDATE user SET name = 'New' WHERE userId = '1'")
+    cost = prejoin(*rename, "--format", "json").json()["cost"]
+    assert cost["read_units"] >= 400_000 / 4096 / 2  # dynalite charges half for a consistent scan
+    assert not cost["leaves_out_scans"]
+
+    prejoin.write("blog.jsonl", prejoin("export", "blog").stdout)
+    assert "plus scans of a table of unknown size" in prejoin(*rename, "--from", "blog.jsonl").stdout

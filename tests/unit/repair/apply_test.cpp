@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "expr/compile.h"
+#include "expr/evaluate.h"
 #include "repair/guarded_write.h"
 #include "support/world.h"
 
@@ -151,6 +152,58 @@ TEST(Apply, AHugeListIsGuardedAndWrittenWhole) {
   EXPECT_EQ(compiler.update(write.actions), "SET #n1 = :v1 ADD #n2 :v2");
   EXPECT_TRUE(world.undo(plan).complete());
   EXPECT_EQ(world.item("P#1")["l"], before["l"]);
+}
+
+TEST(Guard, LeavesHoldExactlyWhenTheWholeValueDoes) {
+  World world(copies(), two_posts());
+  const RuledTable& table = world.data->table("t");
+  const auto holding = [](const std::string& value) { return plain("{'PK':'X','SK':'-','a':" + value + "}"); };
+  const Lines values{"[]",        "{}",         "''",      "'xy'",          "[1,2]",        "[2,1]",
+                     "[1,2,3]",   "[[],{}]",    "[{},[]]", "{'x':1}",       "{'y':1}",      "{'x':[1]}",
+                     "{'x':'1'}", "{'x':null}", "{'':1}",  "{'x':1,'y':1}", "{'x':{'0':1}}"};
+  for (const std::string& guarded : values) {
+    const Item before = holding(guarded);
+    const Finding change{.path = Path::attribute("a"), .found = Value(before["a"]), .expected = Value::integer(0)};
+    const Expr condition =
+        guarded_write(table, before, holding("0"), {&change, 1}, Guard(*table.schema, before), 0).write.condition;
+    condition.walk([&](const Expr& node) {
+      if (guarded != "{'':1}") EXPECT_FALSE(node.literal->is(Type::list) || node.literal->is(Type::map)) << guarded;
+    });
+    for (const std::string& stored : values)
+      EXPECT_EQ(holds(condition, {.subject = holding(stored)}), stored == guarded) << guarded << " " << stored;
+  }
+}
+
+TEST(Apply, SweepsDownAChainOnlyOnceItsOwnSourcesHaveSettled) {
+  World world(
+      "entities:\n"
+      "  user: {table: t, match: {PK: 'U#${userId}'}}\n"
+      "  post: {table: t, match: {PK: 'P#${postId}'}}\n"
+      "  reply: {table: t, match: {PK: 'R#${replyId}'}}\n"
+      "rules:\n"
+      "  author: {holder: post, source: user, join: {by: userId}, copy: {who: name}}\n"
+      "  quoted: {holder: reply, source: post, join: {to: postId}, copy: {who: who}}\n",
+      {"{'PK':'U#1','name':'A'}", "{'PK':'P#1','by':'1','who':'A'}"}, {"by", "to"});
+  Plan plan = world.plan(rename_user);
+  Seconds post_written = 0;
+  world.store.between_operations = [&] {
+    if (world.writes() == 1) world.clock.sleep(60);
+    if (world.writes() == 2 && post_written == 0) post_written = world.clock.now();
+  };
+  EXPECT_TRUE(world.apply(plan, {.settle = 30}).complete());
+  EXPECT_GE(world.clock.now(), post_written + 30);
+}
+
+TEST(Apply, RefusesAPlanThatChangedAfterItWasOpened) {
+  World world(copies(), two_posts(), {"by"});
+  Plan reviewed = world.plan(rename_user);
+  Plan(reviewed.path()).reject({.ids = {1}});
+  EXPECT_TRUE(mentions(error_of([&] { return world.apply(reviewed); }), "changed since it was reviewed"));
+  EXPECT_TRUE(mentions(error_of([&] { return reviewed.reject({.ids = {2}}); }), "changed since it was reviewed"));
+  Plan replaced(reviewed.path());
+  (void)world.plan("UPDATE user SET name = 'C' WHERE userId = '1'");
+  EXPECT_TRUE(mentions(error_of([&] { return world.apply(replaced); }), "changed since it was reviewed"));
+  EXPECT_EQ(world.writes(), 0U);
 }
 
 TEST(Apply, ALimitIsACanaryAndTheNextRunGoesOn) {
