@@ -161,6 +161,20 @@ def test_numbers_written_for_people(prejoin, heading, cells, values):
         assert [row["v"] for row in found] == (values or cells)
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ('price,qty\n"1,234.5","1,200"\n', 1200),
+        ("price (N);qty (N)\n12,25;1.200\n", 1200),
+        ("price;qty\n1 234,5;1 200\n", 1200),
+        ("price;qty\n12.25;1.200\n", 1.2),
+    ],
+)
+def test_one_columns_numbers_show_how_anothers_are_written(prejoin, text, value):
+    prejoin.write("t.csv", text)
+    assert prejoin("export", "t", "--from", "t.csv", "--format", "jsonl").lines()[0]["qty"] == value
+
+
 def test_an_item_that_comes_twice_is_an_error(prejoin, full):
     prejoin.write("prejoin.yaml", "tables: {t: {key: [id]}}\nentities: {thing: {table: t}}\n")
     prejoin.write("a.jsonl", lines(PLAIN))

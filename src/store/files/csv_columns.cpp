@@ -59,6 +59,12 @@ struct Notation {
   }
 };
 
+// What the columns that leave no doubt say of the others, since one program wrote them all.
+struct FileStyle {
+  char decimal_mark = 0;    // 0 if none shows it, or they differ
+  bool for_people = false;  // some of their numbers are not plain
+};
+
 // What the cells of a column look like.
 class ColumnLooks {
  public:
@@ -78,58 +84,80 @@ class ColumnLooks {
     for (Notation& notation : notations_) notation.add(cell);
     ++numbers_;
     if (first_marked_.empty() || (cell.contains(',') && !first_marked_.contains(','))) first_marked_ = cell;
-    all_plain_ = all_plain_ && look == Type::number;
+    if (look != Type::number) ++formatted_;
   }
 
+  // The decimal mark that these cells prove, or 0. With less to go by than thousands and decimals together, cells
+  // with a comma or a space may be lists or telephone numbers.
+  [[nodiscard]] char proven_mark(const CsvColumn& column) const {
+    const Notation& notation = notations_[notations_[0].fits ? 0 : 1];
+    const bool numeric = column.declared ? column.type == Type::number : all_plain() || notation.has_groups;
+    return numeric && texts_ == 0 && one_reading() && notation.has_decimals ? notation.decimal_mark : '\0';
+  }
+  [[nodiscard]] bool all_plain() const { return formatted_ == 0; }
+
   // One cell of plain text makes its whole column text, so that postcodes all have one type.
-  void settle(CsvColumn& column, const Part& part, const Job& job) const {
+  void settle(CsvColumn& column, const FileStyle& style, const Part& part, const Job& job) const {
     if (column.declared && column.type != Type::number) return;
+    if (texts_ > 0 && !column.declared) return settle_as_text(column, texts_, first_text_, part, job);
     const auto& [point, comma] = notations_;
-    if (texts_ > 0 && !column.declared) {
-      column.type = Type::string;
-      if (numbers_ <= texts_) return;
-      return job.progress().note(
-          fmt::format("{}: column {} is read as text, because it holds \"{}\" among its numbers.", part.file.name,
-                      column.name, first_text_));
-    }
-    if (all_plain_) {
+    const bool follows_file = style.decimal_mark != 0 && notations_[style.decimal_mark == '.' ? 0 : 1].fits;
+    const bool one_value = one_reading() || (point.fits && !point.has_decimals && !comma.has_decimals);
+    if (all_plain()) {
+      if (!comma.fits || !comma.has_groups) return;
+      if (follows_file) column.decimal_mark = style.decimal_mark;
       // Where cells are split by semicolons, a point often stands between thousands.
-      if (part.separator == ';' && !column.declared && comma.fits && comma.has_groups) throw unclear(column, part);
-      return;
-    }
-    const Notation& notation = point.fits ? point : comma;
-    const bool one_reading = point.fits != comma.fits || (point.fits && !point.has_decimals && !comma.has_decimals);
-    // With less to go by, the cells may be lists, addresses or telephone numbers.
-    if (one_reading && (column.declared || (notation.has_groups && notation.has_decimals))) {
-      column.decimal_mark = notation.decimal_mark;
+      if (!follows_file && part.separator == ';' && !column.declared) throw unclear(column, part);
+    } else if (proven_mark(column) != 0 || (column.declared && one_value)) {
+      column.decimal_mark = point.fits ? '.' : ',';
+    } else if (follows_file && (style.for_people || column.declared)) {
+      column.decimal_mark = style.decimal_mark;
     } else if (first_marked_.contains(',')) {
       throw unclear(column, part);
     } else if (!column.declared) {
-      column.type = Type::string;
+      settle_as_text(column, formatted_, first_marked_, part, job);
     }
   }
 
  private:
+  [[nodiscard]] bool one_reading() const { return notations_[0].fits != notations_[1].fits; }
+
+  void settle_as_text(CsvColumn& column, std::uint64_t odd_cells, const std::string& example, const Part& part,
+                      const Job& job) const {
+    column.type = Type::string;
+    if (numbers_ + texts_ <= 2 * odd_cells) return;
+    job.progress().note(fmt::format("{}: column {} is read as text, because it holds \"{}\" among its numbers.",
+                                    part.file.name, column.name, example));
+  }
+
   [[nodiscard]] Error unclear(const CsvColumn& column, const Part& part) const {
-    const bool one_reading = notations_[0].fits != notations_[1].fits;
-    const bool heading_settles_it = one_reading || all_plain_;
+    const std::string as_number = fmt::format("Head the column \"{} (N)\" to read this as {}", column.name,
+                                              plain_number_in(first_marked_, notations_[0].fits ? '.' : ','));
     return bad_input(
         fmt::format("{}: column {} holds {}, which could be {}.", part.file.name, column.name, first_marked_,
-                    one_reading ? "a number or text" : "a decimal, a number in thousands, or text"),
-        fmt::format("Write numbers as 1234.5{}, or head the column \"{} (S)\" for text.",
-                    heading_settles_it ? fmt::format(", or head the column \"{} (N)\" to read this as {}", column.name,
-                                                     plain_number_in(first_marked_, notations_[0].fits ? '.' : ','))
-                                       : "",
-                    column.name));
+                    one_reading() ? "a number or text" : "a decimal, a number in thousands, or text"),
+        fmt::format("{}; for text, head it \"{} (S)\".",
+                    one_reading() || all_plain() ? as_number : "Write its numbers as 1234.5", column.name));
   }
 
   std::array<Notation, 2> notations_{{{'.'}, {','}}};
   std::uint64_t numbers_ = 0;  // in either notation
   std::uint64_t texts_ = 0;
-  bool all_plain_ = true;
-  std::string first_marked_;  // a number with more than digits, and with a comma if any has one
+  std::uint64_t formatted_ = 0;  // the numbers that are not plain
+  std::string first_marked_;     // a number with more than digits, and with a comma if any has one
   std::string first_text_;
 };
+
+FileStyle style_of(const std::vector<ColumnLooks>& looks, const std::vector<CsvColumn>& columns) {
+  FileStyle style;
+  for (std::size_t at = 0; at < looks.size(); ++at) {
+    const char mark = looks[at].proven_mark(columns[at]);
+    if (mark == 0) continue;
+    if (style.decimal_mark != 0 && style.decimal_mark != mark) return {};
+    style = {mark, style.for_people || !looks[at].all_plain()};
+  }
+  return style;
+}
 
 }  // namespace
 
@@ -170,7 +198,8 @@ void survey_columns(Storage& storage, Part& part, const Job& job) {
     }
   }
   part.records = count;
-  for (std::size_t at = 0; at < looks.size(); ++at) looks[at].settle(part.columns[at], part, job);
+  const FileStyle style = style_of(looks, part.columns);
+  for (std::size_t at = 0; at < looks.size(); ++at) looks[at].settle(part.columns[at], style, part, job);
 }
 
 }  // namespace prejoin::files
