@@ -1,6 +1,7 @@
-"""`prejoin watch` on a scripted stream and a table that answers in 5 ms: coalescing, latency and memory."""
+"""`watch` on a scripted stream, and `lambda` on the tests' runtime API, with a table that answers in 5 ms."""
 
 import contextlib
+import functools
 import gzip
 import http.client
 import http.server
@@ -10,17 +11,21 @@ import queue
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from harness import PREJOIN, Export, blog_export, require_same
+from harness import PREJOIN, ROOT, Export, blog_export, require_same
 from replay import Replay, replay
+
+sys.path.append(str(ROOT / "tests/e2e"))
+from lambda_runtime import DONE, Runtime, running, unpacked_zip
 
 COPIES = 50
 Json = dict[str, Any]
@@ -70,9 +75,10 @@ class Watch:
                 return entry
         raise SystemExit(f"watch ended before logging {event}")
 
-    def resident_mb(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) / 1024
+
+def resident_mb(process: subprocess.Popen[Any], field: str = "VmRSS") -> float:
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.findall(rf"{field}:\s*(\d+)", status)[0]) / 1024
 
 
 @contextlib.contextmanager
@@ -100,7 +106,8 @@ def texts(**attributes: str) -> Json:
 
 def record(key: Json, old: Json | None, new: Json) -> str:
     images = {"NewImage": key | new} | ({"OldImage": key | old} if old else {})
-    return json.dumps({"dynamodb": {"Keys": key, **images, "SequenceNumber": "1"}})
+    change = {"Keys": key, **images, "SequenceNumber": "1"}
+    return json.dumps({"dynamodb": change, "eventSourceARN": "arn:aws:dynamodb:us-east-1:1:table/blog/stream/1"})
 
 
 def renames(table: Replay, user: str, names: list[str]) -> str:
@@ -142,7 +149,6 @@ def latencies(export: Export, table: Replay, *flags: str) -> str:
 
 
 def latency(export: Export, table: Replay) -> None:
-    """A brake starts with no credit, so the first fan-out of a process goes at its rate."""
     print(f"\nFrom reading a record to the last of {COPIES} copies, written and checked against the source again")
     print("  default brakes:", latencies(export, table))
     print("  no write brake:", latencies(export, table, "--max-wcu", "unlimited"))
@@ -161,10 +167,55 @@ def memory(export: Export, table: Replay, author: str) -> None:
         for number in range(1, 1001):
             watch.stream.pages.put(page.replace("@", str(number)), timeout=60)
             if number % 200 == 0:
-                print(f"  {number * 1000:9,}  {watch.resident_mb():4.0f} MB", flush=True)
+                print(f"  {number * 1000:9,}  {resident_mb(watch.process):4.0f} MB", flush=True)
         seconds = time.perf_counter() - start
         require_same("the records read", watch.await_events("stopped")["records"], 1_000_000)
     print(f"  read at {1_000_000 / seconds:,.0f} records a second")
+
+
+def invocation_ms(runtime: Runtime, records: str) -> float:
+    event = f'{{"Records":[{records}]}}'.encode()
+    start = time.perf_counter()
+    require_same("the function's answer", runtime.invoke(event), DONE)
+    return (time.perf_counter() - start) * 1000
+
+
+def lambda_function(export: Export, table: Replay, author: str) -> None:
+    """From the unpacked zip, with the sweep at once and no write brake, so that no waiting is timed."""
+
+    def new_posts(count: int) -> str:
+        post = texts(authorId="U#0", authorName=author, title="A title of a usual length")
+        return ",".join(record(texts(PK=f"POST#new-{n}", SK="META"), None, post) for n in range(count))
+
+    with tempfile.TemporaryDirectory() as name:
+        task = unpacked_zip(Path(name), export.rules)
+        start = functools.partial(
+            running, task, Path(name) / "log", table, ["--settle", "0s", "--max-wcu", "unlimited"]
+        )
+        cold = []
+        for _ in range(7):
+            started = time.perf_counter()
+            with start() as runtime:
+                invocation_ms(runtime, new_posts(1))
+                cold.append((time.perf_counter() - started) * 1000)
+        print("\nLambda, median milliseconds to the answer")
+        print(f"  {'a cold start and 1 new post':<40}{statistics.median(cold):7.1f}")
+        batches: dict[str, Callable[[int], str]] = {
+            "no record": lambda _: "",
+            "1 new post": lambda _: new_posts(1),
+            "1,000 new posts": lambda _: new_posts(1000),
+            "10,000 new posts": lambda _: new_posts(10_000),
+            f"1 rename with {COPIES} copies": lambda turn: renames(table, "0", [f"name {turn}"]),
+            f"1,000 renames with {COPIES} copies": lambda turn: renames(
+                table, "0", [f"name {turn}-{number}" for number in range(1000)]
+            ),
+        }
+        with start() as runtime:
+            for title, records in batches.items():
+                times = [invocation_ms(runtime, records(turn)) for turn in range(21)]
+                print(f"  {'warm, ' + title:<40}{statistics.median(times):7.1f}", flush=True)
+            print(f"  peak memory {resident_mb(runtime.process, 'VmHWM'):.0f} MB")
+    table.restore()
 
 
 def famous_name(export: Export) -> str:
@@ -182,6 +233,7 @@ def main() -> None:
     with replay(export) as table:
         coalescing(export, table)
         latency(export, table)
+        lambda_function(export, table, famous_name(export))
         memory(export, table, famous_name(export))
 
 

@@ -32,7 +32,8 @@ Resources:
       Handler: bootstrap
       Architectures:
         - Ref: Architecture
-      MemorySize: 1024
+      # Most of its time is spent waiting, which is billed by memory. This holds the keys of the largest fan-out.
+      MemorySize: 512
       Timeout: 900
       Role:
         Fn::GetAtt: [Role, Arn]
