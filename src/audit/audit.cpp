@@ -20,7 +20,8 @@ void scan_table(Pairing& pairing, const AuditedTable& table, ScanCheckpoint& che
   job.progress().advance(pairing.items_read(table));
   const auto take_page = [&](const Page& page) {
     const bool saving = checkpoint.saving();
-    std::string members;
+    thread_local std::string members;
+    members.clear();
     pairing.take(table, page, saving ? &members : nullptr);
     if (saving) checkpoint.save({table.index, page.items.size(), page.cursor, members});
     job.progress().advance(page.items.size());

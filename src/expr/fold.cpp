@@ -96,7 +96,7 @@ Value Fold::result(Op op) const {
 void Fold::append_to(std::string& out) const {
   const std::array parts{value.bytes(), rank.bytes(), tie.bytes(), fault};
   std::size_t most = 0;
-  for (const std::string_view part : parts) most += part.size() + packing::Packer::most_length_bytes;
+  for (const std::string_view part : parts) most += packing::most_bytes(part.size());
   packing::Packer::into(out, out.size(), most, [&](packing::Packer& packer) {
     for (const std::string_view part : parts) packer.pack(part);
   });

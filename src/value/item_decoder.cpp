@@ -390,7 +390,7 @@ class ItemDecoder::Builder {
     if (out_.size() > start) built_.assign(out_, start);
     std::size_t most = 1;
     for (const Entry& entry : entries)
-      most += entry.name.size() + entry.value_length() + (2 * Packer::most_length_bytes);
+      most += packing::most_bytes(entry.name.size()) + packing::most_bytes(entry.value_length());
     Packer::into(out_, start, most, [&](Packer& packer) {
       packer.byte(static_cast<char>(Type::map));
       for (const Entry& entry : entries) {

@@ -5,15 +5,16 @@
 
 namespace prejoin::packing {
 
+// Of a text of this size, with its length.
+constexpr std::size_t most_bytes(std::size_t size) { return size + (size < 0x80 ? 1 : 10); }
+
 // Writes the framing of packing.h into room that is made once, which on a hot path beats growing a string by pieces.
 class Packer {
  public:
-  static constexpr std::size_t most_length_bytes = 10;
-
-  // Replaces what `out` has from `start` on with what `write` gives the packer, which is at most `most_bytes`.
+  // Replaces what `out` has from `start` on with what `write` gives the packer, which is at most `most` bytes.
   template <typename Write>
-  static void into(std::string& out, std::size_t start, std::size_t most_bytes, Write write) {
-    out.resize_and_overwrite(start + most_bytes, [&](char* bytes, std::size_t /*room*/) {
+  static void into(std::string& out, std::size_t start, std::size_t most, Write write) {
+    out.resize_and_overwrite(start + most, [&](char* bytes, std::size_t /*room*/) {
       Packer packer(bytes + start);
       write(packer);
       return packer.next_ - bytes;

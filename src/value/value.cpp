@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "value/number.h"
+#include "value/packer.h"
 
 namespace prejoin {
 namespace {
@@ -128,11 +129,16 @@ Value Value::map(std::vector<Field> fields) {
   if (const auto repeated = std::ranges::adjacent_find(fields, {}, &Field::name); repeated != fields.end()) {
     throw bad_input(fmt::format("The name \"{:.60}\" appears twice.", repeated->name), "Keep one of them.");
   }
-  Value value(Type::map, "");
-  for (const Field& field : fields) {
-    packing::append(value.bytes_, field.name);
-    packing::append(value.bytes_, field.value.bytes());
-  }
+  std::size_t most = 1;
+  for (const Field& field : fields) most += packing::most_bytes(field.name.size()) + packing::most_bytes(field.value.bytes().size());
+  Value value;
+  packing::Packer::into(value.bytes_, 0, most, [&](packing::Packer& packer) {
+    packer.byte(static_cast<char>(Type::map));
+    for (const Field& field : fields) {
+      packer.pack(field.name);
+      packer.pack(field.value.bytes());
+    }
+  });
   return value;
 }
 
