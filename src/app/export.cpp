@@ -7,11 +7,11 @@
 #include <set>
 
 #include "base/csv_writer.h"
+#include "base/deflate.h"
 #include "base/output_file.h"
 #include "base/parallel.h"
 #include "cost/prices.h"
 #include "cost/units.h"
-#include "store/files/byte_source.h"
 #include "store/files/csv_values.h"
 #include "store/files/file_reader.h"
 #include "value/json.h"
@@ -41,7 +41,7 @@ class PageWriter {
  public:
   PageWriter(TextOutput write, bool gzip) : write_(std::move(write)), gzip_(gzip) {}
 
-  void write(std::string_view text) const { write_(gzip_ ? files::gzip_member(text) : text); }
+  void write(std::string_view text) const { write_(gzip_ ? gzip_member(text) : text); }
 
   // `between` goes between items, and so between pages.
   std::uint64_t write_table(Reader& reader, const TableSchema& table, bool consistent, const AppendItem& append,
@@ -58,7 +58,7 @@ class PageWriter {
         if (!text.empty()) text += between;
         append(text, item, page.worker);
       }
-      if (gzip_) text = files::gzip_member(text);
+      if (gzip_) text = gzip_member(text);
       job.progress().advance(page.items.size());
       const std::scoped_lock lock(mutex);
       if (items > 0 && !between.empty()) write(between);

@@ -3,14 +3,12 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
 #include <unistd.h>
 
 #include <bit>
 #include <cstring>
 
-#include "audit/spill_file.h"
+#include "base/deflate.h"
 #include "base/text.h"
 
 namespace prejoin {
@@ -27,39 +25,6 @@ struct FrameSizes {
   std::uint32_t content;  // more than `stored` if the frame is deflated
   std::uint32_t crc;      // of the content
 };
-
-std::uint8_t* isal_bytes(std::string_view bytes) {
-  return reinterpret_cast<std::uint8_t*>(const_cast<char*>(bytes.data()));
-}
-
-std::uint32_t frame_crc(std::string_view bytes) { return crc32_gzip_refl(0, isal_bytes(bytes), bytes.size()); }
-
-// Empty unless it is smaller.
-std::string deflated(std::string_view bytes) {
-  std::vector<std::uint8_t> scratch(ISAL_DEF_LVL1_DEFAULT);
-  std::string out(bytes.size() - 1, '\0');
-  isal_zstream stream;
-  isal_deflate_stateless_init(&stream);
-  stream.level = 1;
-  stream.level_buf = scratch.data();
-  stream.level_buf_size = scratch.size();
-  stream.next_in = isal_bytes(bytes);
-  stream.avail_in = bytes.size();
-  stream.next_out = isal_bytes(out);
-  stream.avail_out = out.size();
-  out.resize(isal_deflate_stateless(&stream) == COMP_OK ? stream.total_out : 0);
-  return out;
-}
-
-bool inflate_into(std::string& out, std::string_view bytes) {
-  inflate_state state;
-  isal_inflate_init(&state);
-  state.next_in = isal_bytes(bytes);
-  state.avail_in = bytes.size();
-  state.next_out = isal_bytes(out);
-  state.avail_out = out.size();
-  return isal_inflate_stateless(&state) == ISAL_DECOMP_OK;
-}
 
 Value count_value(std::uint64_t count) { return Value::integer(static_cast<std::int64_t>(count)); }
 std::uint64_t count_in(ValueView value) { return static_cast<std::uint64_t>(value.to_double()); }
@@ -124,10 +89,10 @@ void ScanWriter::finish(Seconds now) {
 }
 
 void ScanWriter::add_frame(const Value& content) {
-  const std::string smaller = compress_ ? deflated(content.bytes()) : "";
-  const std::string& stored = smaller.empty() ? content.bytes() : smaller;
+  const std::string packed = compress_ ? deflated(content.bytes()) : "";
+  const std::string& stored = compress_ && packed.size() < content.bytes().size() ? packed : content.bytes();
   const FrameSizes sizes{static_cast<std::uint32_t>(stored.size()), static_cast<std::uint32_t>(content.bytes().size()),
-                         frame_crc(content.bytes())};
+                         crc32_of(content.bytes())};
   const std::scoped_lock lock(mutex_);
   append({reinterpret_cast<const char*>(&sizes), sizeof sizes});
   append(stored);
@@ -161,7 +126,7 @@ ValueView ScanReader::next_frame() {
   FrameSizes sizes{};
   if (!read_at(file_, {offset_, sizeof sizes}, stored_)) return {};
   std::memcpy(&sizes, stored_.data(), sizeof sizes);
-  const SpillFile::Extent extent{offset_ + sizeof sizes, sizes.stored};
+  const Extent extent{offset_ + sizeof sizes, sizes.stored};
   const bool plausible = sizes.stored > 0 && extent.offset + extent.size <= size_ &&
                          sizes.content <= sizes.stored * greatest_deflate_ratio;
   if (!plausible || !read_at(file_, extent, stored_)) return {};
@@ -171,7 +136,7 @@ ValueView ScanReader::next_frame() {
     content_.resize(sizes.content);
     if (!inflate_into(content_, stored_)) return {};
   }
-  if (frame_crc(content_) != sizes.crc) return {};
+  if (crc32_of(content_) != sizes.crc) return {};
   offset_ = extent.offset + extent.size;
   return ValueView::from_bytes(content_);
 }

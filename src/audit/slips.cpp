@@ -4,101 +4,14 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
-#include <set>
 
+#include "audit/hints.h"
 #include "base/text.h"
 #include "expr/print.h"
 #include "value/json.h"
 
 namespace prejoin {
 namespace {
-
-// The scan kept only the attributes that the rules name, so a hint takes a second look at the first few items.
-constexpr std::uint64_t billed_hint_items = 2'000;
-constexpr std::uint64_t free_hint_items = 100'000;
-constexpr std::size_t most_hint_candidates = 2'000;
-constexpr std::size_t longest_hint_bytes = 200;
-
-void look_again(const Dataset& data, const TableSchema& table, const std::function<void(ItemView)>& visit,
-                const Job& job) {
-  const bool billed = data.reader().target().kind == Target::Kind::dynamodb;
-  const std::uint64_t wanted = billed ? billed_hint_items : free_hint_items;
-  std::mutex mutex;
-  std::uint64_t seen = 0;
-  const auto take_page = [&](const Page& page) {
-    const std::scoped_lock lock(mutex);
-    std::ranges::for_each(page.items, visit);
-    return (seen += page.items.size()) < wanted;
-  };
-  try {
-    data.reader().scan(table, {.wanted_items = wanted}, take_page, job);
-  } catch (const Error&) {
-    // The slip is still the thing to report, with whatever hint there is.
-    job.check_stop();
-  }
-}
-
-// Whether they differ only in letter case and word separators, or by one letter added, changed or swapped as well. Two
-// letters make another word (paid, unpaid), and so does one digit (2026, 2027) or one letter of a short code.
-bool is_near_miss(std::string_view written, std::string_view stored) {
-  constexpr std::size_t shortest_word = 4;
-  if (std::max(written.size(), stored.size()) > longest_hint_bytes) return false;
-  const auto letters = [](std::string_view text) {
-    std::string folded = lower_case(text);
-    std::erase_if(folded, [](char each) { return each == '_' || each == '-' || each == ' '; });
-    return folded;
-  };
-  std::string a = letters(written);
-  std::string b = letters(stored);
-  if (a == b) return true;
-  if (std::max(a.size(), b.size()) < shortest_word) return false;
-  for (int end = 0; end < 2; ++end) {
-    while (!a.empty() && !b.empty() && a.back() == b.back()) {
-      a.pop_back();
-      b.pop_back();
-    }
-    std::ranges::reverse(a);
-    std::ranges::reverse(b);
-  }
-  if ((a + b).find_first_of("0123456789") != std::string::npos) return false;
-  return (a.size() <= 1 && b.size() <= 1) || (a.size() == 2 && b == std::string{a[1], a[0]});
-}
-
-class Candidates {
- public:
-  void add(std::string text) {
-    if (texts_.size() < most_hint_candidates && text.size() <= longest_hint_bytes) texts_.insert(std::move(text));
-  }
-
-  // The paths in `value` that go no deeper than `like`, with wildcards where that has them.
-  void add_paths(ValueView value, const Path& like, const Path& so_far = {}) {
-    if (!so_far.empty()) add(so_far.text());
-    const std::size_t depth = so_far.steps.size();
-    if (depth == like.steps.size()) return;
-    const bool any_name = like.steps[depth].kind == Step::Kind::any_name;
-    for (const Field field : value.fields()) {
-      add_paths(field.value, like, so_far / (any_name ? Path{{like.steps[depth]}} : Path::attribute(field.name)));
-    }
-    if (!value.is(Type::list)) return;
-    const Step step = like.steps[depth].kind == Step::Kind::index ? Step{.kind = Step::Kind::index}
-                                                                  : Step{.kind = Step::Kind::any_index};
-    for (const ValueView element : value.elements()) add_paths(element, like, so_far / Path{{step}});
-  }
-
-  [[nodiscard]] std::string nearest(std::string_view text) const {
-    return nearest_name(text, std::vector<std::string>(texts_.begin(), texts_.end()));
-  }
-
-  // Empty if there is none, or if the text itself is here.
-  [[nodiscard]] std::string near_miss(const std::string& text) const {
-    const auto found = std::ranges::find_if(texts_, [&](const std::string& each) { return is_near_miss(text, each); });
-    return found == texts_.end() || texts_.contains(text) ? "" : *found;
-  }
-
- private:
-  std::set<std::string> texts_;
-};
 
 // What a second look shows of one pattern of an entity.
 struct PatternEvidence {
@@ -113,8 +26,7 @@ struct PatternEvidence {
     std::vector<std::string_view> captured(match.pattern.captures().size());
     fitted = fitted || match.pattern.match(text, captured.data());
     // Those that start alike are worth the room, even in a table that begins with other entities.
-    if (++seen_ < most_hint_candidates / 2 ||
-        equal_ignoring_case(text.substr(0, 2), match.pattern.text().substr(0, 2))) {
+    if (++seen_ < Candidates::most / 2 || equal_ignoring_case(text.substr(0, 2), match.pattern.text().substr(0, 2))) {
       values.add(std::move(text));
     }
   }

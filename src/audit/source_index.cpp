@@ -202,7 +202,7 @@ struct alignas(64) SourceIndex::Part {
   // Once the part is on disk: where each bucket starts, and where the last ends.
   std::vector<std::uint64_t> bucket_bounds;
   std::mutex mutex;
-  std::vector<SpillFile::Extent> runs;  // what the table held each time that it was full
+  std::vector<Extent> runs;  // what the table held each time that it was full
 };
 
 SourceIndex::SourceIndex(const Rules& rules, std::uint64_t memory_bytes)
@@ -242,7 +242,7 @@ void SourceIndex::seal(const Job& job) {
 
 void SourceIndex::move_to_disk(Part& part) {
   std::string bytes;
-  for (const SpillFile::Extent run : part.runs) part.table.fold_all(*rules_, runs_.read(run, bytes));
+  for (const Extent run : part.runs) part.table.fold_all(*rules_, runs_.read(run, bytes));
   const std::size_t buckets = (part.table.count() / entries_per_bucket) + 1;
   bytes.clear();
   part.bucket_bounds.reserve(buckets + 1);

@@ -12,11 +12,6 @@ namespace prejoin {
 // Made on first use. Thread-safe.
 class SpillFile {
  public:
-  struct Extent {
-    std::uint64_t offset = 0;
-    std::uint64_t size = 0;
-  };
-
   Extent append(std::string_view bytes);
   // Replaces the buffer's contents, and returns them.
   std::string_view read(Extent extent, std::string& buffer) const;
@@ -28,10 +23,5 @@ class SpillFile {
   Descriptor file_;
   std::uint64_t size_ = 0;
 };
-
-// All of the bytes, or false with errno set.
-[[nodiscard]] bool write_at(const Descriptor& file, std::uint64_t offset, std::string_view bytes);
-// Replaces the buffer's contents. False if the file ends first or, with errno set, cannot be read.
-[[nodiscard]] bool read_at(const Descriptor& file, SpillFile::Extent extent, std::string& buffer);
 
 }  // namespace prejoin

@@ -64,7 +64,7 @@ std::vector<Spool::Chunk> Spool::chunks() const {
   };
   for (const Lane& lane : lanes_) {
     std::ranges::for_each(lane.kept, add_kept);
-    for (const SpillFile::Extent& extent : lane.spilled) {
+    for (const Extent& extent : lane.spilled) {
       all.emplace_back([&lane, &extent](std::string& buffer) { return lane.file.read(extent, buffer); });
     }
     add_kept(lane.open);

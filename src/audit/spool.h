@@ -38,7 +38,7 @@ class Spool {
     std::string open;
     std::uint64_t items = 0;
     std::vector<std::string> kept;
-    std::vector<SpillFile::Extent> spilled;
+    std::vector<Extent> spilled;
     SpillFile file;
   };
   using Chunk = std::function<std::string_view(std::string& buffer)>;

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/environment.h"
 #include "base/text.h"
 
 namespace prejoin {
@@ -51,15 +52,41 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
+bool write_at(const Descriptor& file, std::uint64_t offset, std::string_view bytes) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count = pwrite(file.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) done += count;
+  }
+  return true;
+}
+
+bool read_at(const Descriptor& file, Extent extent, std::string& buffer) {
+  buffer.resize_and_overwrite(extent.size, [&](char* bytes, std::size_t /*capacity*/) {
+    std::size_t done = 0;
+    while (done < extent.size) {
+      const ssize_t count =
+          pread(file.get(), bytes + done, extent.size - done, static_cast<off_t>(extent.offset + done));
+      if (count == 0 || (count < 0 && errno != EINTR)) break;
+      if (count > 0) done += count;
+    }
+    return done;
+  });
+  return buffer.size() == extent.size;
+}
+
 FileLock::FileLock(const std::string& path, const Error& when_held)
     : file_(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
   if (file_.get() < 0) throw file_error("open", path);
   if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0) throw errno == EWOULDBLOCK ? when_held : file_error("lock", path);
 }
 
-TempFolder::TempFolder() {
-  const char* parent = std::getenv("TMPDIR");
-  path_ = fmt::format("{}/prejoin-XXXXXX", parent != nullptr && *parent != '\0' ? parent : "/tmp");
+std::string temporary_folder() {
+  const std::string folder = environment("TMPDIR");
+  return folder.empty() ? "/tmp" : folder;
+}
+
+TempFolder::TempFolder() : path_(temporary_folder() + "/prejoin-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr) throw file_error("create", path_);
 }
 

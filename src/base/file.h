@@ -1,5 +1,6 @@
 #pragma once
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -26,6 +27,16 @@ class Descriptor {
   int number_;
 };
 
+struct Extent {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
+// All of the bytes, or false with errno set.
+[[nodiscard]] bool write_at(const Descriptor& file, std::uint64_t offset, std::string_view bytes);
+// Replaces the buffer's contents. False if the file ends first or, with errno set, cannot be read.
+[[nodiscard]] bool read_at(const Descriptor& file, Extent extent, std::string& buffer);
+
 // Keeps other processes from doing the same job on a file, until destroyed or the process dies.
 class FileLock {
  public:
@@ -35,6 +46,9 @@ class FileLock {
  private:
   Descriptor file_;
 };
+
+// TMPDIR, or /tmp.
+[[nodiscard]] std::string temporary_folder();
 
 // A private folder under TMPDIR, removed with its contents.
 class TempFolder {

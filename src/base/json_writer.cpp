@@ -5,34 +5,43 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace prejoin {
 
-void append_json_string(std::string& out, std::string_view text) {
+namespace {
+
+// The text in quotes, between two optional symbols, in one write.
+void append_quoted(std::string& out, bool comma, std::string_view text, bool colon) {
   if (simdjson::builtin::builder::fast_needs_escaping(text)) {
     simdjson::builder::string_builder escaper((6 * text.size()) + 2);
     escaper.escape_and_append_with_quotes(text);
-    out.append(escaper.view().value());
+    out.append(comma ? "," : "").append(escaper.view().value()).append(colon ? ":" : "");
     return;
   }
   const std::size_t start = out.size();
-  out.resize_and_overwrite(start + text.size() + 2, [&](char* bytes, std::size_t size) {
-    bytes[start] = '"';
-    *std::ranges::copy(text, bytes + start + 1).out = '"';
-    return size;
+  out.resize_and_overwrite(start + text.size() + 4, [&](char* bytes, std::size_t /*room*/) {
+    char* next = bytes + start;
+    if (comma) *next++ = ',';
+    *next++ = '"';
+    next = std::ranges::copy(text, next).out;
+    *next++ = '"';
+    if (colon) *next++ = ':';
+    return next - bytes;
   });
 }
 
+}  // namespace
+
+void append_json_string(std::string& out, std::string_view text) { append_quoted(out, false, text, false); }
+
 JsonWriter& JsonWriter::key(std::string_view name) {
-  value(name);
-  out_->push_back(':');
-  after_value_ = false;
+  append_quoted(*out_, std::exchange(after_value_, false), name, true);
   return *this;
 }
 
 JsonWriter& JsonWriter::value(std::string_view text) {
-  separate();
-  append_json_string(*out_, text);
+  append_quoted(*out_, std::exchange(after_value_, true), text, false);
   return *this;
 }
 

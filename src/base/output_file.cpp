@@ -1,12 +1,14 @@
 #include "base/output_file.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <random>
 
 namespace prejoin {
 
@@ -17,7 +19,9 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
   } else {
     if (exists) path_ = std::filesystem::canonical(path_);  // a link goes on pointing at it
-    draft_ = path_ + "." + std::to_string(::getpid()) + ".partial";
+    // Not the process id, which in a container is the same as that of a run that was killed.
+    draft_ = fmt::format("{}.{:08x}.partial", path_, std::random_device()());
+    replaces_ = exists;
     file_ =
         Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? existing.st_mode : 0666));
   }
@@ -37,6 +41,8 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::finish() {
+  // Otherwise a power cut could leave neither the old file nor the new.
+  if (replaces_ && ::fsync(file_.get()) != 0) throw file_error("write", path_);
   if (!draft_.empty() && std::rename(draft_.c_str(), path_.c_str()) != 0) throw file_error("write", path_);
   draft_.clear();
 }

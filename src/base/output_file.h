@@ -21,6 +21,7 @@ class OutputFile {
  private:
   std::string path_;
   std::string draft_;  // empty when there is none to move or remove
+  bool replaces_ = false;
   Descriptor file_;
 };
 

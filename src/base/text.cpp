@@ -2,7 +2,9 @@
 
 #include <aws/common/encoding.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/sha.h>
+#include <simdjson.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -83,16 +85,10 @@ std::optional<std::string> from_base64(std::string_view text) {
 std::string sha256_hex(std::string_view bytes) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  std::string hex;
-  for (const unsigned char byte : digest) hex += fmt::format("{:02x}", byte);
-  return hex;
+  return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
-bool is_utf8(std::string_view text) {
-  bool valid = true;
-  for_each_code_point(text, [&](utf8proc_int32_t code, std::string_view) { valid = valid && code >= 0; });
-  return valid;
-}
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }
 
 std::string lower_case(std::string_view text) { return map_code_points(text, utf8proc_tolower); }
 std::string upper_case(std::string_view text) { return map_code_points(text, utf8proc_toupper); }

@@ -13,7 +13,7 @@ class BlockStore {
  public:
   struct Block {
     std::string held{};  // empty if it is in the file
-    SpillFile::Extent extent{};
+    Extent extent{};
   };
 
   explicit BlockStore(std::uint64_t memory_bytes) : memory_bytes_(memory_bytes) {}

@@ -65,18 +65,19 @@ std::vector<std::string> KeySchema::names() const {
 }
 
 bool KeySchema::has(std::string_view name) const {
-  return std::ranges::contains(partition, name, &KeyAttribute::name) ||
-         std::ranges::contains(sort, name, &KeyAttribute::name);
+  const auto is_it = [name](const KeyAttribute& attribute) { return same_short_text(attribute.name, name); };
+  return std::ranges::any_of(partition, is_it) || std::ranges::any_of(sort, is_it);
 }
 
 Key KeySchema::key_of(ItemView item) const {
-  std::string bytes(1, static_cast<char>(Type::map));
+  thread_local std::string bytes;  // so that the key takes one allocation
+  bytes.assign(1, static_cast<char>(Type::map));
   std::size_t missing = partition.size() + sort.size();
   for (const Field field : item.fields()) {
     if (!has(field.name)) continue;
     packing::append(bytes, field.name);
     packing::append(bytes, field.value.bytes());
-    if (--missing == 0) return Key::from_bytes(std::move(bytes));
+    if (--missing == 0) return Key::from_bytes(bytes);
   }
   return {};
 }

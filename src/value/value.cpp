@@ -130,7 +130,8 @@ Value Value::map(std::vector<Field> fields) {
     throw bad_input(fmt::format("The name \"{:.60}\" appears twice.", repeated->name), "Keep one of them.");
   }
   std::size_t most = 1;
-  for (const Field& field : fields) most += packing::most_bytes(field.name.size()) + packing::most_bytes(field.value.bytes().size());
+  for (const Field& field : fields)
+    most += packing::most_bytes(field.name.size()) + packing::most_bytes(field.value.bytes().size());
   Value value;
   packing::Packer::into(value.bytes_, 0, most, [&](packing::Packer& packer) {
     packer.byte(static_cast<char>(Type::map));

@@ -5,8 +5,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "store/dynamodb/crt.h"
@@ -61,11 +60,6 @@ std::string setting_text(const aws_profile* section, std::string_view name) {
 }
 
 }  // namespace
-
-std::string environment(const std::string& name) {
-  const char* value = std::getenv(name.c_str());
-  return value == nullptr ? "" : value;
-}
 
 bool Profile::exists() const {
   return find_section(config_.get(), name_) != nullptr || find_section(credentials_.get(), name_) != nullptr;

@@ -9,9 +9,6 @@ struct aws_profile_collection;
 
 namespace prejoin::dynamodb {
 
-// Empty if it is not set.
-[[nodiscard]] std::string environment(const std::string& name);
-
 // One section of the config and credentials files together. It may not exist.
 class Profile {
  public:

@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "store/dynamodb/crt.h"
 #include "store/dynamodb/sdk_credentials.h"

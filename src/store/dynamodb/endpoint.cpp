@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "store/dynamodb/crt.h"
 

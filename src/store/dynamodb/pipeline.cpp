@@ -2,13 +2,14 @@
 
 #include <aws/io/tls_channel_handler.h>
 #include <fmt/format.h>
-#include <isa-l/crc.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <condition_variable>
 #include <utility>
+
+#include "base/deflate.h"
 
 namespace prejoin::dynamodb {
 namespace {
@@ -25,9 +26,8 @@ constexpr Seconds stop_check_interval = 0.05;
 constexpr std::chrono::seconds grace_for_writes{5};
 
 bool checksum_holds(const HttpReply& reply) {
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(reply.body.data());
   const std::string_view stated = reply.header("x-amz-crc32");
-  return stated.empty() || stated == std::to_string(crc32_gzip_refl(0, bytes, reply.body.size()));
+  return stated.empty() || stated == std::to_string(crc32_of(reply.body));
 }
 
 }  // namespace

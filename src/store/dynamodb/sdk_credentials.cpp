@@ -10,6 +10,7 @@
 
 #include <charconv>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "store/dynamodb/endpoint.h"
 #include "store/dynamodb/sdk.h"

@@ -186,25 +186,4 @@ Text as_text(std::unique_ptr<ByteSource> source, const std::string& name) {
   return {std::move(peeked), compressed};
 }
 
-std::string gzip_member(std::string_view text) {
-  std::string workspace(ISAL_DEF_LVL2_DEFAULT, '\0');
-  std::string packed(text.size() + text.size() / 8 + 1024, '\0');
-  const auto stream = std::make_unique<isal_zstream>();
-  isal_deflate_stateless_init(stream.get());
-  stream->gzip_flag = IGZIP_GZIP;
-  stream->end_of_stream = 1;
-  stream->level = 2;
-  stream->level_buf = reinterpret_cast<std::uint8_t*>(workspace.data());
-  stream->level_buf_size = static_cast<std::uint32_t>(workspace.size());
-  stream->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(text.data()));
-  stream->avail_in = static_cast<std::uint32_t>(text.size());
-  stream->next_out = reinterpret_cast<std::uint8_t*>(packed.data());
-  stream->avail_out = static_cast<std::uint32_t>(packed.size());
-  if (isal_deflate_stateless(stream.get()) != COMP_OK) {
-    throw Error(ErrorCode::unavailable, "The text could not be compressed.", "Write to a name without .gz.");
-  }
-  packed.resize(stream->total_out);
-  return packed;
-}
-
 }  // namespace prejoin::files

@@ -26,7 +26,4 @@ struct Text {
 // The bytes as UTF-8 with no byte-order mark, out of gzip and UTF-16.
 [[nodiscard]] Text as_text(std::unique_ptr<ByteSource> source, const std::string& name);
 
-// A whole gzip file. Several in a row are one too, so pages can be compressed apart.
-[[nodiscard]] std::string gzip_member(std::string_view text);
-
 }  // namespace prejoin::files

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <map>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "store/dynamodb/credentials.h"
 #include "store/dynamodb/endpoint.h"
