@@ -28,7 +28,7 @@ class Sorter {
     std::size_t offset;
   };
   struct Run {
-    std::vector<SpillFile::Extent> spilled{};
+    std::vector<Extent> spilled{};
     std::string tail{};
   };
   struct alignas(64) Lane {
