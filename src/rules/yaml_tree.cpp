@@ -179,6 +179,7 @@ Document::Document(std::string text, std::string file_name) : text_(std::move(te
     throw bad_input(fmt::format("{} is not UTF-8 text.", file_name_), "Save it with the UTF-8 encoding.");
   }
   if (!text_.contains('\n')) std::ranges::replace(text_, '\r', '\n');
+  refuse_no_break_spaces();
 
   std::istringstream stream(text_);
   Builder builder(*this);
@@ -192,6 +193,23 @@ Document::Document(std::string text, std::string file_name) : text_(std::move(te
                 tabs ? "Indent with spaces, not tabs." : fmt::format("Check the indentation. {}", quoting_advice));
   }
   if (root_ == nullptr) root_ = nodes_.emplace_back(std::make_unique<Node>(Node{.line = 1, .column = 1})).get();
+}
+
+// Text pasted from a web page has them for indentation and after colons, where YAML reads them as letters.
+void Document::refuse_no_break_spaces() const {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  std::istringstream lines(text_);
+  int number = 1;
+  for (std::string line; std::getline(lines, line); ++number) {
+    const std::size_t at = line.find(no_break_space);
+    if (at == std::string::npos) continue;
+    const std::size_t start = line.find_first_not_of(" -");
+    const bool after_key = at > 0 && at - 1 == line.find_first_of(":#\"'") && line[at - 1] == ':';
+    if (at != start && !after_key) continue;
+    throw error({.line = number, .column = static_cast<int>(at) + 1},
+                "This is a no-break space, which YAML reads as a letter.",
+                "Replace those in the file with ordinary spaces.");
+  }
 }
 
 std::string Document::place(const Node& node) const {

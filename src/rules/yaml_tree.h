@@ -46,6 +46,7 @@ class Document {
 
  private:
   class Builder;
+  void refuse_no_break_spaces() const;
 
   std::string text_;
   std::string file_name_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "value/item_decoder.h"
 #include "value/path.h"
 
 // For item_decoder.cpp.
@@ -22,8 +23,7 @@ struct DecodeFault {
 
 [[noreturn]] inline void refuse_json(simdjson::error_code code, std::string_view wanted) {
   if (code == simdjson::INCORRECT_TYPE) refuse_value(fmt::format("Expected {}.", wanted));
-  throw DecodeFault{bad_input(fmt::format("This is not valid JSON: {}", simdjson::error_message(code)),
-                              "Check that the text is whole, and correct it.")};
+  throw DecodeFault{invalid_json(code)};
 }
 
 template <typename Type>

@@ -29,13 +29,21 @@ std::uint64_t head_of(std::string_view name) {
 // A projection, with a test that turns most other names away in a few instructions.
 class WantedNames {
  public:
-  explicit WantedNames(std::vector<std::string> names) : names_(std::move(names)) {
-    for (const std::string& name : names_) initials_[name.size() % initials_.size()] |= initial_bit(name);
+  explicit WantedNames(std::vector<std::string> names) {
+    for (std::string& name : names) {
+      OfLength& alike = by_length_[name.size() % by_length_.size()];
+      alike.initials |= initial_bit(name);
+      alike.names.push_back(std::move(name));
+    }
   }
 
   [[nodiscard, gnu::always_inline]] bool has(std::string_view name) const {
-    if ((initials_[name.size() % initials_.size()] & initial_bit(name)) == 0) return false;
-    return std::ranges::any_of(names_, [&](std::string_view each) { return same_short_text(each, name); });
+    const OfLength& alike = by_length_[name.size() % by_length_.size()];
+    if ((alike.initials & initial_bit(name)) == 0) return false;
+    for (const std::string& each : alike.names) {  // NOLINT(readability-use-anyofallof): that is not inlined
+      if (same_short_text(each, name)) return true;
+    }
+    return false;
   }
 
  private:
@@ -43,8 +51,11 @@ class WantedNames {
     return std::uint64_t{1} << (name.empty() ? 0 : name.front() & 63);
   }
 
-  std::vector<std::string> names_;
-  std::array<std::uint64_t, 32> initials_{};  // by length
+  struct OfLength {
+    std::uint64_t initials = 0;
+    std::vector<std::string> names;
+  };
+  std::array<OfLength, 32> by_length_;
 };
 
 std::string_view number_token(ondemand::value& json) {
@@ -53,6 +64,25 @@ std::string_view number_token(ondemand::value& json) {
 }
 
 }  // namespace
+
+Error invalid_json(simdjson::error_code code) {
+  const auto because = [](std::string_view fault, std::string next_step) {
+    return bad_input(fmt::format("This is not valid JSON: {}.", fault), std::move(next_step));
+  };
+  switch (code) {
+    case simdjson::UTF8_ERROR:
+      return bad_input("The text is not UTF-8.", "Save it as UTF-8.");
+    case simdjson::UNCLOSED_STRING:
+    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
+      return because("it is truncated, or has something after its closing brace", "Check that the text is whole.");
+    case simdjson::STRING_ERROR:
+    case simdjson::UNESCAPED_CHARS:
+      return because("a text has a stray backslash, tab or line break", R"(Write those as \\, \t and \n.)");
+    default:
+      return because("a comma, colon, quote or bracket is missing or out of place",
+                     "Correct it: JSON allows no comments, single quotes or trailing commas.");
+  }
+}
 
 class ItemDecoder::Builder {
  public:

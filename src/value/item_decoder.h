@@ -3,10 +3,14 @@
 
 #include <memory>
 
+#include "base/error.h"
 #include "value/projection.h"
 #include "value/value.h"
 
 namespace prejoin {
+
+// What the parser has found wrong, in words for a user.
+[[nodiscard]] Error invalid_json(simdjson::error_code code);
 
 // The hot path from simdjson to values. This header is slow to compile: include it from .cpp files only.
 // One thread at a time. A result is valid until the next call. Bad JSON or a bad value throws Error, naming the path.

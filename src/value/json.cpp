@@ -27,7 +27,9 @@ Value parse_document(std::string_view text, Decode decode) {
     if (!value || !document.at_end()) throw invalid(value ? "there is text after the value." : "it is empty.");
     return value;
   } catch (const simdjson::simdjson_error& error) {
-    throw invalid(error.what());
+    throw error.error() == simdjson::INCORRECT_TYPE
+        ? bad_input("Expected a JSON object.", R"(An item looks like {"name":{"S":"x"}}.)")
+        : invalid_json(error.error());
   }
 }
 

@@ -29,7 +29,7 @@ class Packer {
   }
   void pack(std::string_view text) {
     length(text.size());
-    bytes(text);
+    if (!text.empty()) bytes(text);
   }
 
  private:

@@ -66,16 +66,13 @@ class JsonDecoder : public RecordDecoder {
   }
 
   static Error explained(simdjson::error_code code, std::string_view record) {
-    if (code == simdjson::UTF8_ERROR) return bad_input("The text is not UTF-8.", "Save the file as UTF-8.");
-    if (!record.starts_with('{')) {
+    if (code != simdjson::UTF8_ERROR && !record.starts_with('{')) {
       return bad_input(fmt::format("Expected an item, but found `{}`.", printable(record.substr(0, 20))),
                        "Write each item as a JSON object.");
     }
-    if (code == simdjson::UNCLOSED_STRING || code == simdjson::INCOMPLETE_ARRAY_OR_OBJECT) {
-      return bad_input("The item is truncated, or has something after its closing brace.",
-                       "Download or write the file again.");
-    }
-    return bad_input(fmt::format("This is not valid JSON ({}).", simdjson::error_message(code)), "Correct the item.");
+    if (code == simdjson::INCORRECT_TYPE)
+      return bad_input("The item is not a JSON object.", "Give every record the same form.");
+    return invalid_json(code);
   }
 
   ItemView bare_item(ItemDecoder& decoder, ondemand::object& object) const {

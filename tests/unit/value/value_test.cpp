@@ -80,6 +80,9 @@ TEST(Value, BadJsonNamesThePath) {
       {R"({"a":{"B":"!"}})", "base64"},
       {R"({"a":{"S":"x"},"a":{"S":"y"}})", "a: The name appears twice"},
       {R"({"a":{"S":"x"})", "not valid JSON"},
+      {R"({"a":{"S":"x"},})", "trailing commas"},
+      {R"({"a":{"S":"C:\users"}})", "stray backslash"},
+      {"[]", "Expected a JSON object"},
   };
   for (const auto& [json, message] : cases)
     EXPECT_TRUE(mentions(error_of([&] { return parse_item_json(json); }), message));
