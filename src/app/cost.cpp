@@ -5,6 +5,7 @@
 #include "app/optional_json.h"
 #include "base/byte_order_mark.h"
 #include "base/error.h"
+#include "store/dynamodb/aws_config.h"
 #include "value/json.h"
 #include "value/size.h"
 
@@ -30,10 +31,19 @@ Item parse_item_to_price(std::string_view text) {
   return has_only_typed_attributes(document) ? parse_item_json(text) : parse_plain_json(text);
 }
 
+// A region that was asked for is kept even if it has no prices. One that is only configured is not.
+std::string region_to_price(const WorkspaceOptions& options, const Prices& prices, const std::string& in_file = "") {
+  if (!options.region.empty()) return options.region;
+  if (!in_file.empty()) return in_file;
+  const std::string configured = dynamodb::AwsConfig({.profile = options.profile}).region_if_any();
+  return prices.tariff(configured, false).rates ? configured : "";
+}
+
 }  // namespace
 
 ItemCost price_item(const std::string& item_json, const WorkspaceOptions& options, const std::string& file_name) {
-  const Tariff tariff = Prices(options.prices).tariff(options.region, false);
+  const Prices prices(options.prices);
+  const Tariff tariff = prices.tariff(region_to_price(options, prices), false);
   try {
     return item_cost(parse_item_to_price(item_json), tariff);
   } catch (const Error& error) {
@@ -59,7 +69,8 @@ std::string item_cost_json(const ItemCost& cost) {
 }
 
 Bill price_workload(const Workload& workload, const WorkspaceOptions& options) {
-  return monthly_bill(workload, Prices(options.prices), options.region.empty() ? workload.region : options.region);
+  const Prices prices(options.prices);
+  return monthly_bill(workload, prices, region_to_price(options, prices, workload.region));
 }
 
 std::string bill_json(const Bill& bill) {

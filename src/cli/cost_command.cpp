@@ -200,8 +200,8 @@ Command cost_command() {
   return {.name = "cost",
           .summary = "Price a plan, an item, or a month of a workload",
           .details =
-              "Reads no table. Prices are those of --region, or of the region that a plan was made for, or else "
-              "of us-east-1.",
+              "Reads no table. Prices are those of the region that a plan was made for, of --region, of the AWS "
+              "configuration's region if it has any, or else of us-east-1.",
           .examples = {"prejoin cost rename.plan", "prejoin cost --item post.json",
                        "prejoin cost --reads 500/s --writes 20/s --size 2KB --storage 50GB --peak 3"},
           .options = {{"plan", "A plan to price", &flags->plan, "PLAN"},
@@ -212,10 +212,10 @@ Command cost_command() {
                       {"--writes", "Writes of one item, like 2M/month", &flags->writes, "RATE"},
                       {"--size", "The size of that item, like 2KB", &flags->size, "SIZE"},
                       {"--consistent", "The reads are consistent", &flags->consistent},
-                      {"--indexes", "Index entries that each write also writes (default 0)", &flags->indexes, "N"},
+                      {"--indexes", "Index entries that each write also writes (default: 0)", &flags->indexes, "N"},
                       {"--storage", "The table and its indexes, like 50GB", &flags->storage, "SIZE"},
-                      {"--peak", "The busiest second over the average one (default 1)", &flags->peak, "N"},
-                      {"--utilization", "Provisioned capacity in use at the peak (default 70%)", &flags->utilization,
+                      {"--peak", "The busiest second over the average one (default: 1)", &flags->peak, "N"},
+                      {"--utilization", "Provisioned capacity in use at the peak (default: 70%)", &flags->utilization,
                        "SHARE"},
                       {"--print-prices", "Print the built-in prices, to edit for --prices", &flags->print_prices}},
           .formats = {Format::table, Format::json, Format::jsonl, Format::csv},

@@ -70,13 +70,13 @@ const std::vector<RelationshipField>& relationship_fields() {
       {"fan_out", &Facts::fan_out, parse_amount, "N", "Children of the average parent"},
       {"max_fan_out", &Facts::max_fan_out, parse_amount, "N", "Children of the largest parent"},
       {"growth", &Facts::growth, parse_rate, "RATE", "Children that the largest parent gains, like 100/day"},
-      {"parent_size", &Facts::parent_size, parse_size, "SIZE", "A parent, without copies (default 500 B)"},
-      {"child_size", &Facts::child_size, parse_size, "SIZE", "A child, without copies (default 500 B)"},
-      {"copy_size", &Facts::copy_size, parse_size, "SIZE", "The copied attributes, with their names (default 30 B)"},
-      {"indexes", &Facts::indexes, parse_amount, "N", "Indexes that hold the whole item with the copy (default 0)"},
-      {"items_per_read", &Facts::items_per_read, parse_amount, "N", "Items that one of the reads returns (default 1)"},
-      {"parents_per_read", &Facts::parents_per_read, parse_amount, "N", "Their distinct parents (default one each)"},
-      {"items_per_list", &Facts::items_per_list, parse_amount, "N", "Children in one list read (default all)"},
+      {"parent_size", &Facts::parent_size, parse_size, "SIZE", "A parent, without copies (default: 500 B)"},
+      {"child_size", &Facts::child_size, parse_size, "SIZE", "A child, without copies (default: 500 B)"},
+      {"copy_size", &Facts::copy_size, parse_size, "SIZE", "The copied attributes, with their names (default: 30 B)"},
+      {"indexes", &Facts::indexes, parse_amount, "N", "Indexes that hold the whole item with the copy (default: 0)"},
+      {"items_per_read", &Facts::items_per_read, parse_amount, "N", "Items that one of the reads returns (default: 1)"},
+      {"parents_per_read", &Facts::parents_per_read, parse_amount, "N", "Their distinct parents (default: one each)"},
+      {"items_per_list", &Facts::items_per_list, parse_amount, "N", "Children in one list read (default: all)"},
   };
   return fields;
 }

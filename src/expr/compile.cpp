@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "base/error.h"
+#include "expr/statement.h"
 #include "value/json.h"
 
 namespace prejoin {
@@ -39,20 +40,15 @@ std::string ExpressionCompiler::condition(const Expr& expr) {
 }
 
 std::string ExpressionCompiler::update(std::span<const Action> actions) {
-  constexpr std::array<std::pair<Action::Kind, std::string_view>, 4> clauses{
-      {{Action::Kind::set, "SET "},
-       {Action::Kind::remove, "REMOVE "},
-       {Action::Kind::add, "ADD "},
-       {Action::Kind::delete_members, "DELETE "}}};
   std::string out;
-  for (const auto& [kind, keyword] : clauses) {
+  for (const Action::Kind kind : action_kinds) {
     bool opened = false;
     for (const Action& action : actions) {
       if (action.kind != kind) continue;
       if (std::exchange(opened, true)) {
         out += ", ";
       } else {
-        out.append(out.empty() ? "" : " ").append(keyword);
+        out.append(out.empty() ? "" : " ").append(keyword(kind)).append(" ");
       }
       append(out, action.path);
       if (kind == Action::Kind::remove) continue;

@@ -82,6 +82,13 @@ def test_patterns_round_as_dynamodb_does(prejoin):
     assert [pattern["units"] for pattern in bill["patterns"]] == [1.5, 2, 6, 8]
 
 
+@pytest.mark.parametrize(("configured", "priced"), [("eu-central-1", "eu-central-1"), ("sa-east-1", "us-east-1")])
+def test_the_configured_region_is_priced_if_it_can_be(prejoin, configured, priced):
+    env = {"AWS_REGION": configured}
+    assert cost(prejoin, "--storage", "1GB", env=env)["region"] == priced
+    assert cost(prejoin, "--item", '{"a": 1}', env=env)["prices"].startswith(priced)
+
+
 def test_a_region_without_prices_says_so_until_a_file_gives_them(prejoin):
     flags = ["--writes", "1M/month", "--size", "1KB", "--region", "sa-east-1"]
     bill = cost(prejoin, *flags)
