@@ -36,7 +36,7 @@ struct SqlAnswer {
 
 // Runs one SELECT, EXPLAIN, DESCRIBE, SUMMARIZE or SHOW TABLES. A stop request on the job cancels it. Throws
 // sql::QueryError where the fault has a place. Queries are independent, and may run on several threads at once;
-// each result keeps up to half of --memory until it is released.
+// each result keeps up to 1/32 of --memory until it is released.
 [[nodiscard]] SqlAnswer run_sql(Workspace& workspace, std::string_view text, const SqlOptions& options, const Job& job);
 // The same as putting EXPLAIN before the query.
 [[nodiscard]] SqlAnswer explain_sql(Workspace& workspace, std::string_view text, const SqlOptions& options,

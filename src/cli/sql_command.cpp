@@ -42,8 +42,7 @@ Command sql_command() {
       .details =
           "Runs DuckDB's SELECT, reading by key where the query allows. EXPLAIN shows the reads and their cost without "
           "making them. UPDATE, INSERT and DELETE only stage a plan. With no query, it opens a shell or reads "
-          "statements "
-          "from standard input.",
+          "statements from standard input.",
       .examples = {"prejoin sql", R"(prejoin sql "SELECT * FROM blog WHERE PK = 'USER#12'")",
                    R"(prejoin sql "SELECT rule, kind, count(*) FROM drift GROUP BY ALL")",
                    R"(prejoin sql --from export/ -o posts.parquet "SELECT * FROM post")"},

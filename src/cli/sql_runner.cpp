@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "app/stage.h"
 #include "base/text.h"
@@ -53,35 +54,44 @@ bool suits_records(const sql::Result& result) {
 }
 
 void print_as_records(const sql::Result& result, const Job& job) {
-  constexpr std::uint64_t rows_at_once = 1000;
-  for (std::uint64_t offset = 0; offset < result.row_count(); offset += rows_at_once) {
-    result.rows(offset, rows_at_once, [&](std::span<const sql::Cell> cells) {
-      job.check_stop();
-      TextTable record({{}, {}});
-      for (std::size_t at = 0; at < cells.size(); ++at) {
-        record.add_row({{result.columns()[at].name, Style::bold}, table_cell(cells[at])});
-      }
-      print_line(record.render());
-    });
-  }
+  result.rows(0, result.row_count(), [&](std::span<const sql::Cell> cells) {
+    job.check_stop();
+    TextTable record({{}, {}});
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      record.add_row({{result.columns()[at].name, Style::bold}, table_cell(cells[at])});
+    }
+    print_line(record.render());
+  });
 }
 
+// The rows under one heading are in memory together, each as wide as the widest.
 void print_as_table(const sql::Result& result, const Job& job) {
-  constexpr std::uint64_t rows_under_a_heading = 10'000;
+  constexpr std::size_t most_rows = 10'000;
+  constexpr std::size_t most_bytes = 8 << 20;
   std::vector<TextTable::Column> columns;
   for (const sql::Column& column : result.columns()) {
     columns.push_back({column.name, column.kind == sql::Column::Kind::number});
   }
-  for (std::uint64_t offset = 0; offset == 0 || offset < result.row_count(); offset += rows_under_a_heading) {
-    job.check_stop();
-    TextTable table(columns);
-    result.rows(offset, rows_under_a_heading, [&](std::span<const sql::Cell> cells) {
-      std::vector<TextTable::Cell> row(cells.size());
-      std::ranges::transform(cells, row.begin(), table_cell);
-      table.add_row(std::move(row));
-    });
-    print((offset == 0 ? "" : "\n") + table.render());
-  }
+  TextTable table(columns);
+  std::vector<std::size_t> widths(columns.size());
+  std::size_t rows = 0;
+  result.rows(0, result.row_count(), [&](std::span<const sql::Cell> cells) {
+    std::size_t row_bytes = 0;
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      row_bytes += sizeof(TextTable::Cell) + std::max(widths[at], cells[at].value_or("").size());
+    }
+    if (rows == most_rows || rows * row_bytes > most_bytes) {
+      job.check_stop();
+      print_line(std::exchange(table, TextTable(columns)).render());
+      std::ranges::fill(widths, rows = 0);
+    }
+    std::vector<TextTable::Cell> row(cells.size());
+    std::ranges::transform(cells, row.begin(), table_cell);
+    for (std::size_t at = 0; at < row.size(); ++at) widths[at] = std::max(widths[at], row[at].text.size());
+    table.add_row(std::move(row));
+    ++rows;
+  });
+  print(table.render());
 }
 
 // `table` is the default, so with a file it means that the file's name decides.
@@ -123,6 +133,16 @@ std::string sql_footer(const SqlAnswer& answer, const std::string& output) {
          (answer.consumed.read_units > 0 ? ": " + amount_of(answer.consumed.read_units, "read unit") + "." : ".");
 }
 
+void refuse_to_replace_data(const WorkspaceOptions& data, const std::string& output) {
+  std::vector<std::string> paths{data.local};
+  for (const std::string& given : data.from) paths.insert(paths.end(), {given, given.substr(given.find('=') + 1)});
+  std::error_code missing;
+  if (std::ranges::any_of(paths,
+                          [&](const auto& path) { return std::filesystem::equivalent(path, output, missing); })) {
+    throw bad_input(fmt::format("{} holds the data that is being read.", output), "Give -o another file.");
+  }
+}
+
 void run_sql_query(const SqlRunner& runner, std::string_view query, Job& job) {
   std::optional<sql::Format> format;
   if (runner.format != Format::table || !runner.output.empty()) format = result_format(runner.format, runner.output);
@@ -141,7 +161,7 @@ void run_sql_query(const SqlRunner& runner, std::string_view query, Job& job) {
   } else {
     print_as_table(*answer.result, job);
   }
-  for (const std::string& note : answer.notes) log_line("note: " + printable(note));
+  for (const std::string& note : answer.notes) log_line("Note: " + printable(note));
   log_line(sql_footer(answer, runner.output));
 }
 
@@ -164,8 +184,9 @@ void stage_sql_edits(const SqlRunner& runner, std::string_view edits, Job& job) 
 
 void SqlRunner::run(std::string_view script, Job& job) const {
   std::vector<std::string_view> steps;
-  for (const std::string_view statement : sql::split_statements(script)) {
-    if (!steps.empty() && is_sql_edit(statement) && is_sql_edit(steps.back())) {
+  for (bool after_edit = false; const std::string_view statement : sql::split_statements(script)) {
+    const bool edit = is_sql_edit(statement);
+    if (std::exchange(after_edit, edit) && edit) {
       steps.back() = {steps.back().begin(), statement.end()};
     } else {
       steps.push_back(statement);
@@ -174,6 +195,7 @@ void SqlRunner::run(std::string_view script, Job& job) const {
   if (steps.size() > 1 && (!output.empty() || format == Format::parquet)) {
     throw bad_input("One file cannot hold the results of several statements.", "Run them one at a time.");
   }
+  refuse_to_replace_data(invocation.workspace, output);
   if (steps.empty()) steps.push_back(script);
   for (const std::string_view step : steps) {
     try {

@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "sql/json_order.h"
-#include "sql/table_function.h"
+#include "sql/mixed.h"
 #include "value/json.h"
 
 namespace prejoin::sql {
@@ -205,12 +204,12 @@ std::string Binding::sql() {
   choose_names();
   rewrite_ = {};
   for (std::size_t index = 0; index < outline_->references.size(); ++index) {
-    std::vector<Relation::Column> columns;
+    std::vector<RowTable::Column> columns;
     for (const std::string& name : relation(index).column_names()) {
       columns.push_back({sql_name(name), relation(index).column_type(name, uses_)});
     }
     if (columns.empty()) columns.push_back({std::string(raw_item_column), {}});  // SQL has no table without one
-    relation(index).present(std::move(columns));
+    relation(index).table().columns = std::move(columns);
     if (outline_->parsed) rewrite_reference(index);
   }
   rewrite_names();
@@ -218,9 +217,21 @@ std::string Binding::sql() {
   return rewrite_.applied_to(query_);
 }
 
+std::string Binding::sql_without_files(const Database& database) const {
+  Rewrite rewrite = rewrite_;
+  for (const FileMention& file : outline_->files) {
+    const std::string table = quoted_name(name_mark(file.begin));
+    database.ask(
+        fmt::format("CREATE TABLE {} AS FROM {} LIMIT 0", table, query_.substr(file.begin, file.end - file.begin)));
+    rewrite.replace(file.begin, file.end,
+                    file.implied_alias.empty() ? table : table + " AS " + quoted_name(file.implied_alias));
+  }
+  return rewrite.applied_to(query_);
+}
+
 void Binding::rewrite_reference(std::size_t index) {
   const Reference& reference = outline_->references[index];
-  std::string call = relation_call(index);
+  std::string call = table_call(index);
   if (!reference.aliased) call += " AS " + quoted_name(reference.alias);
   const Token& before = (*tokens_)[token_at(*tokens_, reference.begin) - 1];
   if (before.is("TABLE")) rewrite_.replace(before.begin, before.end(), "FROM");
@@ -256,7 +267,8 @@ void Binding::rewrite_literals() {
     for (const auto& [position, literal] : mention.equals) {
       std::size_t last = token_at(*tokens_, position);
       if (tokens_->at(last).is("-")) ++last;
-      rewrite_.replace(position, tokens_->at(last).end(), quoted_text(plain_json(literal)));
+      rewrite_.replace(position, tokens_->at(last).end(),
+                       fmt::format("CAST({} AS JSON)", quoted_text(plain_json(literal))));
     }
   }
 }
@@ -270,12 +282,12 @@ std::vector<std::string> Binding::marks() const {
 std::string Binding::restored(std::string text) const {
   for (const auto& [attribute, name] : renamed_) replace_all(text, name, attribute);
   for (std::size_t index = 0; index < outline_->references.size(); ++index) {
-    replace_all(text, relation_call(index), outline_->references[index].source.name);
+    replace_all(text, table_call(index), outline_->references[index].source.name);
   }
   return text;
 }
 
-void Binding::report(const Failure& failure, std::size_t prefix_length) const {
+void Binding::report(const Failure& failure) const {
   std::string next_step = failure.next_step();
   const auto mixed = std::ranges::find_if(outline_->mentions, [&](const Mention& mention) {
     return uses_.opened.contains(folded(mention.column)) && is_json(mention);
@@ -284,8 +296,8 @@ void Binding::report(const Failure& failure, std::size_t prefix_length) const {
     next_step = cast_advice(mixed->column);
   }
   const Error error(failure.code(), restored(failure.cause()), next_step);
-  if (!failure.position() || *failure.position() < prefix_length || failure.type() == "Parser") throw Error(error);
-  throw QueryError(error, std::min(rewrite_.original_position(*failure.position() - prefix_length), query_.size()));
+  if (!failure.position() || failure.type() == "Parser") throw Error(error);
+  throw QueryError(error, std::min(rewrite_.original_position(*failure.position()), query_.size()));
 }
 
 }  // namespace prejoin::sql

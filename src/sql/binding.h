@@ -20,6 +20,8 @@ class Binding {
 
   // The query as DuckDB is to see it. This also settles the relations' columns.
   [[nodiscard]] std::string sql();
+  // The same with an empty table for each file, since DuckDB gives no plan of reading a CSV.
+  [[nodiscard]] std::string sql_without_files(const Database& database) const;
   // Gives a column, or a field, to a name that DuckDB could not find. False if that is not what went wrong.
   bool supply_missing(const Failure& failure);
   // What the user should know of the names that no item has. Throws QueryError where letter case is why.
@@ -29,8 +31,8 @@ class Binding {
   [[nodiscard]] std::vector<std::string> marks() const;
   // A name or a message from DuckDB, in the query's own words.
   [[nodiscard]] std::string restored(std::string text) const;
-  // `prefix_length` bytes stood before sql() in the statement that failed.
-  [[noreturn]] void report(const Failure& failure, std::size_t prefix_length) const;
+  // The failure's position is one in sql().
+  [[noreturn]] void report(const Failure& failure) const;
 
  private:
   [[nodiscard]] Relation& relation(std::size_t index) const { return *reads_->relations()[index]; }

@@ -1,11 +1,11 @@
 #include "sql/cells.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <algorithm>
+#include <stdexcept>
 
-#include "base/error.h"
-#include "base/text.h"
+#include "sql/tokens.h"
 
 namespace prejoin::sql {
 namespace {
@@ -23,53 +23,105 @@ Stored stored_at(const void* data, std::size_t row) {
   return static_cast<const Stored*>(data)[row];
 }
 
+std::string field_name(duckdb_logical_type structure, std::size_t field) {
+  return take_duck_string(duck().struct_type_child_name(structure, field));
+}
+
+// The elements of a list or an array, the values of a map or the fields of a struct.
+std::vector<LogicalType> inner_types(duckdb_logical_type type) {
+  std::vector<LogicalType> inner;
+  const duckdb_type id = duck().get_type_id(type);
+  if (id == DUCKDB_TYPE_LIST) inner.emplace_back(duck().list_type_child_type(type));
+  if (id == DUCKDB_TYPE_ARRAY) inner.emplace_back(duck().array_type_child_type(type));
+  if (id == DUCKDB_TYPE_MAP) inner.emplace_back(duck().map_type_value_type(type));
+  while (id == DUCKDB_TYPE_STRUCT && inner.size() < duck().struct_type_child_count(type)) {
+    inner.emplace_back(duck().struct_type_child_type(type, inner.size()));
+  }
+  return inner;
+}
+
+ColumnType::Kind kind_of(duckdb_logical_type type) {
+  using enum ColumnType::Kind;
+  switch (const duckdb_type id = duck().get_type_id(type)) {
+    case DUCKDB_TYPE_BOOLEAN:
+      return boolean;
+    case DUCKDB_TYPE_BLOB:
+      return blob;
+    case DUCKDB_TYPE_LIST:
+    case DUCKDB_TYPE_ARRAY:
+      return list;
+    case DUCKDB_TYPE_MAP:
+      return map;
+    case DUCKDB_TYPE_STRUCT:
+      return structure;
+    case DUCKDB_TYPE_VARCHAR:
+      return take_duck_string(duck().logical_type_get_alias(type)) == "JSON" ? json_text : text;
+    case DUCKDB_TYPE_UHUGEINT:
+    case DUCKDB_TYPE_BIGNUM:
+      return number_text;
+    default:
+      return is_integer_type(id) || is_fraction_type(id) ? number_text : text;
+  }
+}
+
+void append_tagged(std::string& out, Type type, std::string_view payload) {
+  out.append(1, static_cast<char>(type)).append(payload);
+}
+
 }  // namespace
 
 bool is_readable(duckdb_logical_type type) {
-  const duckdb_type id = duck().get_type_id(type);
-  if (id == DUCKDB_TYPE_LIST || id == DUCKDB_TYPE_MAP) {
-    return is_readable(LogicalType(duck().list_type_child_type(type)).get());
+  for (const LogicalType& inner : inner_types(type)) {
+    if (!is_readable(inner.get())) return false;
   }
-  if (id == DUCKDB_TYPE_STRUCT) {
-    for (std::size_t field = 0; field < duck().struct_type_child_count(type); ++field) {
-      if (!is_readable(LogicalType(duck().struct_type_child_type(type, field)).get())) return false;
-    }
-    return true;
-  }
-  return is_integer_type(id) || is_fraction_type(id) || id == DUCKDB_TYPE_BOOLEAN || id == DUCKDB_TYPE_VARCHAR ||
-         id == DUCKDB_TYPE_BLOB;
-}
-
-Column::Kind kind_of(duckdb_logical_type type) {
   switch (const duckdb_type id = duck().get_type_id(type)) {
-    case DUCKDB_TYPE_BOOLEAN:
-      return Column::Kind::boolean;
-    case DUCKDB_TYPE_LIST:
-    case DUCKDB_TYPE_ARRAY:
     case DUCKDB_TYPE_MAP:
+      return duck().get_type_id(LogicalType(duck().map_type_key_type(type)).get()) == DUCKDB_TYPE_VARCHAR;
     case DUCKDB_TYPE_STRUCT:
-      return Column::Kind::json;
+      return !field_name(type, 0).empty();
+    case DUCKDB_TYPE_LIST:
+    case DUCKDB_TYPE_SQLNULL:
+    case DUCKDB_TYPE_BOOLEAN:
     case DUCKDB_TYPE_VARCHAR:
-      return take_duck_string(duck().logical_type_get_alias(type)) == "JSON" ? Column::Kind::json : Column::Kind::text;
-    case DUCKDB_TYPE_UHUGEINT:
-    case DUCKDB_TYPE_BIGNUM:
-      return Column::Kind::number;
+    case DUCKDB_TYPE_BLOB:
+      return true;
     default:
-      return is_integer_type(id) || is_fraction_type(id) ? Column::Kind::number : Column::Kind::text;
+      return is_integer_type(id) || is_fraction_type(id);
   }
 }
 
-void write_cell(JsonWriter& json, Column::Kind kind, Cell cell) {
-  if (!cell) {
-    json.raw("null");
-  } else if (kind == Column::Kind::text || (kind == Column::Kind::number && cell->back() > '9')) {  // inf, nan
-    json.value(*cell);
-  } else if (kind == Column::Kind::json && cell->contains('\n')) {
-    std::string one_line(*cell);
-    std::ranges::replace(one_line, '\n', ' ');
-    json.raw(one_line);
-  } else {
-    json.raw(*cell);
+ColumnType column_type_of(duckdb_logical_type type) {
+  ColumnType column{.kind = kind_of(type)};
+  for (const LogicalType& inner : inner_types(type)) {
+    ColumnType& child = column.children.emplace_back(column_type_of(inner.get()));
+    if (column.kind != ColumnType::Kind::structure) continue;
+    child.name = field_name(type, column.children.size() - 1);
+    if (child.name.empty()) child.name = std::to_string(column.children.size());
+  }
+  return column;
+}
+
+std::string text_type_name(const ColumnType& type) {
+  std::vector<std::string> inner;
+  inner.reserve(type.children.size());
+  for (const ColumnType& child : type.children) {
+    inner.push_back((child.name.empty() ? "" : quoted_name(child.name) + " ") + text_type_name(child));
+  }
+  switch (type.kind) {
+    case ColumnType::Kind::boolean:
+      return "BOOLEAN";
+    case ColumnType::Kind::blob:
+      return "BLOB";
+    case ColumnType::Kind::json_text:
+      return "JSON";
+    case ColumnType::Kind::list:
+      return inner.front() + "[]";
+    case ColumnType::Kind::map:
+      return fmt::format("MAP(VARCHAR, {})", inner.front());
+    case ColumnType::Kind::structure:
+      return fmt::format("STRUCT({})", fmt::join(inner, ", "));
+    default:
+      return "VARCHAR";
   }
 }
 
@@ -89,7 +141,6 @@ CellReader::CellReader(duckdb_vector vector)
     : data_(duck().vector_get_data(vector)), validity_(duck().vector_get_validity(vector)) {
   const LogicalType type(duck().vector_get_column_type(vector));
   type_ = duck().get_type_id(type.get());
-  kind_ = kind_of(type.get());
   if (type_ == DUCKDB_TYPE_DECIMAL) {
     type_ = duck().decimal_internal_type(type.get());
     scale_ = duck().decimal_scale(type.get());
@@ -97,36 +148,37 @@ CellReader::CellReader(duckdb_vector vector)
     children_.emplace_back(duck().list_vector_get_child(vector));
   } else if (type_ == DUCKDB_TYPE_STRUCT) {
     for (std::size_t field = 0; field < duck().struct_type_child_count(type.get()); ++field) {
-      names_.push_back(take_duck_string(duck().struct_type_child_name(type.get(), field)));
+      names_.push_back(field_name(type.get(), field));
       children_.emplace_back(duck().struct_vector_get_child(vector, field));
     }
   }
 }
 
-Cell CellReader::cell(std::size_t row, std::string& buffer) const {
-  if (type_ == DUCKDB_TYPE_SQLNULL) return std::nullopt;
-  if (validity_ != nullptr && ((validity_[row / 64] >> (row % 64)) & 1U) == 0) return std::nullopt;
+void CellReader::append(std::string& out, std::size_t row) const {
+  if (validity_ != nullptr && ((validity_[row / 64] >> (row % 64)) & 1U) == 0) return;
   switch (type_) {
+    case DUCKDB_TYPE_SQLNULL:
+      break;
     case DUCKDB_TYPE_VARCHAR:
-      return bytes(row);
-    case DUCKDB_TYPE_BOOLEAN:
-      return stored_at<bool>(data_, row) ? "true" : "false";
     case DUCKDB_TYPE_BLOB:
-      return buffer = to_base64(bytes(row));
+      append_tagged(out, type_ == DUCKDB_TYPE_BLOB ? Type::binary : Type::string, bytes(row));
+      break;
+    case DUCKDB_TYPE_BOOLEAN:
+      out += Value::boolean(stored_at<bool>(data_, row)).bytes();
+      break;
     case DUCKDB_TYPE_FLOAT:
-      return buffer = fmt::format("{}", stored_at<float>(data_, row));
+      append_tagged(out, Type::number, fmt::to_string(stored_at<float>(data_, row)));
+      break;
     case DUCKDB_TYPE_DOUBLE:
-      return buffer = fmt::format("{}", stored_at<double>(data_, row));
+      append_tagged(out, Type::number, fmt::to_string(stored_at<double>(data_, row)));
+      break;
     case DUCKDB_TYPE_LIST:
     case DUCKDB_TYPE_MAP:
-    case DUCKDB_TYPE_STRUCT: {
-      buffer.clear();
-      JsonWriter json(buffer);
-      write_container(json, row);
-      return buffer;
-    }
+    case DUCKDB_TYPE_STRUCT:
+      append_container(out, row);
+      break;
     default:
-      return buffer = scaled_decimal(integer(row), scale_);
+      append_tagged(out, Type::number, scaled_decimal(integer(row), scale_));
   }
 }
 
@@ -153,7 +205,7 @@ Int128 CellReader::integer(std::size_t row) const {
       return (Int128{halves.upper} << 64) | halves.lower;
     }
     default:
-      throw bad_input("A value has a type that prejoin cannot print.", "Cast it to VARCHAR.");
+      throw std::logic_error("a type that is not readable");
   }
 }
 
@@ -163,34 +215,25 @@ std::string_view CellReader::bytes(std::size_t row) const {
   return {length <= sizeof text.inlined.inlined ? text.inlined.inlined : text.pointer.ptr, length};
 }
 
-void CellReader::write_container(JsonWriter& json, std::size_t row) const {
-  std::string buffer;
-  const auto write = [&](const CellReader& child, std::size_t at) {
-    write_cell(json, child.kind_, child.cell(at, buffer));
+void CellReader::append_container(std::string& out, std::size_t row) const {
+  out += static_cast<char>(type_ == DUCKDB_TYPE_LIST ? Type::list : Type::map);
+  std::string inner;
+  const auto pack = [&](const CellReader& child, std::size_t at) {
+    inner.clear();
+    child.append(inner, at);
+    packing::append(out, inner);
   };
-  if (type_ == DUCKDB_TYPE_STRUCT) {
-    json.begin_object();
-    for (std::size_t field = 0; field < names_.size(); ++field) {
-      json.key(names_[field]);
-      write(children_[field], row);
-    }
-    json.end_object();
-    return;
+  for (std::size_t field = 0; field < names_.size(); ++field) {
+    packing::append(out, names_[field]);
+    pack(children_[field], row);
   }
+  if (type_ == DUCKDB_TYPE_STRUCT) return;
   const auto [first, length] = stored_at<duckdb_list_entry>(data_, row);
   const CellReader& elements = children_.front();
-  if (type_ == DUCKDB_TYPE_LIST) {
-    json.begin_array();
-    for (std::size_t at = first; at < first + length; ++at) write(elements, at);
-    json.end_array();
-    return;
-  }
-  json.begin_object();
   for (std::size_t at = first; at < first + length; ++at) {
-    json.key(elements.children_[0].cell(at, buffer).value_or(""));
-    write(elements.children_[1], at);
+    if (type_ == DUCKDB_TYPE_MAP) packing::append(out, elements.children_[0].bytes(at));
+    pack(type_ == DUCKDB_TYPE_MAP ? elements.children_[1] : elements, at);
   }
-  json.end_object();
 }
 
 }  // namespace prejoin::sql

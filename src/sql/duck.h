@@ -11,8 +11,9 @@ namespace prejoin::sql {
 #define PREJOIN_DUCKDB_FUNCTIONS(X) \
   X(create_config) X(set_config) X(destroy_config) X(open_ext) X(close) X(connect) X(disconnect) X(interrupt) X(free) \
   X(query) X(result_error) X(destroy_result) X(column_count) X(row_count) X(column_logical_type) X(fetch_chunk) \
-  X(prepare) X(prepare_error) X(destroy_prepare) X(prepared_statement_column_count) \
-  X(prepared_statement_column_name) \
+  X(extract_statements) X(extract_statements_error) X(destroy_extracted) X(prepare_extracted_statement) \
+  X(prepare_error) X(destroy_prepare) X(prepared_statement_column_count) X(prepared_statement_column_name) \
+  X(prepared_statement_column_logical_type) X(execute_prepared) X(execute_prepared_streaming) \
   X(destroy_data_chunk) X(data_chunk_get_size) X(data_chunk_set_size) X(data_chunk_get_vector) \
   X(vector_get_column_type) X(vector_get_data) X(vector_get_validity) X(vector_ensure_validity_writable) \
   X(vector_assign_string_element_len) X(list_vector_get_child) X(list_vector_reserve) X(list_vector_set_size) \
@@ -20,7 +21,7 @@ namespace prejoin::sql {
   X(create_logical_type) X(create_decimal_type) X(create_list_type) X(create_map_type) X(create_struct_type) \
   X(destroy_logical_type) X(logical_type_set_alias) X(logical_type_get_alias) X(get_type_id) X(decimal_scale) \
   X(decimal_internal_type) X(list_type_child_type) X(struct_type_child_count) X(struct_type_child_name) \
-  X(struct_type_child_type) \
+  X(struct_type_child_type) X(array_type_child_type) X(map_type_key_type) X(map_type_value_type) \
   X(create_table_function) X(destroy_table_function) X(register_table_function) X(table_function_set_name) \
   X(table_function_add_parameter) X(table_function_set_extra_info) X(table_function_set_bind) \
   X(table_function_set_init) X(table_function_set_local_init) X(table_function_set_function) \

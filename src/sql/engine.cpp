@@ -4,18 +4,21 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <future>
 
 #include "base/text.h"
 #include "sql/binding.h"
-#include "sql/json_order.h"
-#include "sql/table_function.h"
+#include "sql/mixed.h"
 #include "value/json.h"
 
 namespace prejoin::sql {
 namespace {
 
-constexpr std::string_view keep_result = "CREATE TABLE result AS ";
 constexpr int max_tree_depth = 1000;
+// JSON has no order but that of its text.
+constexpr std::string_view summary_without_json_bounds =
+    R"(SELECT * REPLACE (if(column_type ~ '(.* )?JSON([\[,)].*)?', NULL, min) AS min, )"
+    R"(if(column_type ~ '(.* )?JSON([\[,)].*)?', NULL, max) AS max) FROM ()";
 
 bool is_any_of(const Token& token, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
@@ -89,9 +92,8 @@ std::string without_doubles(std::string tree) {
 // `call` is one of DuckDB's json_serialize functions, less its closing options.
 Value serialized(const Database& database, const std::string& call) {
   std::string json;
-  database.main()
-      .ask("SELECT " + call + ", skip_null := true, skip_empty := true)")
-      .each_row([&](std::span<const Cell> row) { json = row[0].value_or(""); });
+  database.ask("SELECT " + call + ", skip_null := true, skip_empty := true)")
+      .each_row([&](std::span<const ValueView> row) { json = row[0].text(); });
   return parse_plain_json(without_doubles(json), max_tree_depth);
 }
 
@@ -111,16 +113,29 @@ Outline outline_query(const Database& database, const std::string& query, const 
   return outline_of_unparsed(tokens, sources);
 }
 
-// Each row is SQL for its cells.
-std::shared_ptr<const Result> result_of(std::unique_ptr<Database> database, std::string_view columns,
-                                        const std::vector<std::string>& rows) {
-  database->main().ask(fmt::format("CREATE TABLE result ({})", columns));
-  if (!rows.empty()) database->main().ask(fmt::format("INSERT INTO result VALUES ({})", fmt::join(rows, "), (")));
-  return std::make_shared<Result>(std::move(database));
+// The name of the first table, if the words alone make it sure that there is one; otherwise empty.
+std::string first_table(const std::vector<Token>& tokens) {
+  int depth = 0;
+  for (std::size_t at = 0; at + 1 < tokens.size() && !tokens[at].is("WITH"); ++at) {
+    depth += static_cast<int>(tokens[at].is("(")) - static_cast<int>(tokens[at].is(")"));
+    if (depth > 0 || !tokens[at].is("FROM") || (at > 0 && is_any_of(tokens[at - 1], {"DISTINCT", ".", "AS"}))) continue;
+    const Token& name = tokens[at + 1];
+    const bool goes_on = at + 2 < tokens.size() && is_any_of(tokens[at + 2], {"(", ".", ":"});
+    return name.is_name() && !name.is("LATERAL") && !name.spelling.contains('/') && !goes_on ? name.name() : "";
+  }
+  return "";
 }
 
-std::shared_ptr<const Result> result_of_reads(std::unique_ptr<Database> database, const std::vector<ReadStep>& reads,
-                                              bool done) {
+// Each row is SQL for its cells.
+std::shared_ptr<const Result> result_of(const Database& database, std::string_view columns,
+                                        const std::vector<std::string>& rows, const Job& job) {
+  database.ask(fmt::format("CREATE TABLE result ({})", columns));
+  if (!rows.empty()) database.ask(fmt::format("INSERT INTO result VALUES ({})", fmt::join(rows, "), (")));
+  return std::make_shared<Result>(database, "FROM result", job);
+}
+
+std::shared_ptr<const Result> result_of_reads(const Database& database, const std::vector<ReadStep>& reads, bool done,
+                                              const Job& job) {
   std::vector<std::string> rows;
   rows.reserve(reads.size());
   for (const ReadStep& step : reads) {
@@ -131,10 +146,10 @@ std::shared_ptr<const Result> result_of_reads(std::unique_ptr<Database> database
                     done ? fmt::format(", {}", step.items) : ""));
   }
   const std::string columns = "source TEXT, route TEXT, detail TEXT, attributes TEXT, estimated_read_units DOUBLE";
-  return result_of(std::move(database), done ? columns + ", items_read BIGINT" : columns, rows);
+  return result_of(database, done ? columns + ", items_read BIGINT" : columns, rows, job);
 }
 
-std::shared_ptr<const Result> result_of_sources(std::unique_ptr<Database> database, const Sources& sources) {
+std::shared_ptr<const Result> result_of_sources(const Database& database, const Sources& sources, const Job& job) {
   std::vector<std::string> rows;
   for (const Source& source : sources.all()) {
     std::vector<std::string> keys;
@@ -143,65 +158,57 @@ std::shared_ptr<const Result> result_of_sources(std::unique_ptr<Database> databa
     rows.push_back(fmt::format("{}, {}, {}", quoted_text(source.text()), quoted_text(source.kind()),
                                quoted_text(fmt::format("{}", fmt::join(keys, ", ")))));
   }
-  return result_of(std::move(database), "name TEXT, kind TEXT, key TEXT", rows);
+  return result_of(database, "name TEXT, kind TEXT, key TEXT", rows, job);
 }
 
-// Absent where DuckDB gives none, as for a query of a CSV file or a PIVOT with no IN list.
-Value bound_plan(const Database& database, const std::string& sql) {
+// False where DuckDB gives no plan to check, as for a PIVOT with no IN list.
+bool check_plan(const Database& database, const Binding& binding, const Relations& relations) {
+  const std::vector<std::string> mixed = mixed_columns(relations);
+  if (mixed.empty()) return true;
+  std::string sql;
+  Value plan;
   try {
-    Value plan = serialized(database, "json_serialize_plan(" + quoted_text(sql) + ", optimize := false");
-    return plan["error"].is_true() ? Value() : std::move(plan);
+    sql = binding.sql_without_files(database);
+    if (const Token first = tokenize(sql).front(); first.is("SUMMARIZE")) sql.erase(0, first.end());
+    plan = serialized(database, "json_serialize_plan(" + quoted_text(sql) + ", optimize := false");
   } catch (const Error&) {
-    return {};
+    return false;
   }
+  check_mixed_uses(plan, tokenize(sql), mixed);
+  return !plan["error"].is_true();
 }
 
-void check_json_order(const Database& database, const std::string& sql, const std::vector<std::string>& mixed,
-                      std::vector<std::string>& notes) {
-  if (mixed.empty()) return;
-  const std::vector<Token> tokens = tokenize(sql);
-  const Token& first_token = tokens.front();
-  if (is_any_of(first_token, {"DESCRIBE", "DESC", "SHOW"})) return;
-  // SUMMARIZE is how one finds a mixed column, so it must not fail on one.
-  const Value plan = first_token.is("SUMMARIZE") ? Value() : bound_plan(database, sql);
-  const std::optional<Error> error = plan ? json_order_error(plan, mixed) : json_order_error(tokens, mixed);
-  if (error) throw Error(*error);
-  if (plan) return;
-  notes.push_back(fmt::format("Any order, min or max of `{}` is that of its text. {}", fmt::join(mixed, "` or `"),
-                              cast_advice(mixed.front())));
-}
-
-// Runs the query into the table `result`, and gives the names of its columns where they are known.
-std::vector<std::string> compute_result(const Database& database, const Outline& outline, Binding& binding,
-                                        const Relations& relations, const Token& first_token,
-                                        std::vector<std::string>& notes, const Job& job) {
+QueryOutcome compute_result(const Database& database, const Outline& outline, Binding& binding,
+                            const Relations& relations, const Token& first_token, const Job& job) {
   std::vector<std::string> names;
   std::string sql = binding.sql();
   while (outline.parsed && names.empty()) {
     try {
-      names = database.main().column_names(sql);
+      names = database.prepare(sql).column_names();
     } catch (const Failure& failure) {
       job.check_stop();
-      if (!binding.supply_missing(failure)) binding.report(failure, 0);
+      if (!binding.supply_missing(failure)) binding.report(failure);
       sql = binding.sql();
     }
   }
-  notes = binding.notes();
-  check_json_order(database, sql, mixed_columns(relations), notes);
+  for (std::string& name : names) name = binding.restored(name);
   for (std::size_t index = 0; !outline.parsed && index < outline.references.size(); ++index) {
-    database.main().ask(
-        fmt::format("CREATE VIEW {} AS FROM {}", quoted_name(outline.references[index].alias), relation_call(index)));
+    database.ask(
+        fmt::format("CREATE VIEW {} AS FROM {}", quoted_name(outline.references[index].alias), table_call(index)));
   }
-  const bool is_select = !is_any_of(first_token, {"DESCRIBE", "DESC", "SUMMARIZE", "SHOW"});
-  const std::string prefix = std::string(keep_result) + (is_select ? "" : "FROM (");
+  QueryOutcome outcome{.result = {}, .notes = binding.notes()};
+  const bool checked = check_plan(database, binding, relations);
+  const std::string prefix(first_token.is("SUMMARIZE") ? summary_without_json_bounds : "");
   job.progress().begin("Running the query", 0);
   try {
-    database.run(prefix + sql + (is_select ? "" : ")"), job);
-  } catch (const Failure& failure) {
-    binding.report(failure, prefix.size());
+    outcome.result =
+        std::make_shared<Result>(database, prefix.empty() ? sql : prefix + sql + ")", job, names, binding.marks());
+  } catch (Failure& failure) {
+    failure.skip(prefix.size());
+    binding.report(failure);
   }
-  for (std::string& name : names) name = binding.restored(name);
-  return names;
+  if (!checked) check_mixed_unread(relations);
+  return outcome;
 }
 
 }  // namespace
@@ -214,40 +221,34 @@ bool is_edit(std::string_view text) {
 QueryOutcome run_query(std::string_view text, const Sources& sources, const QueryOptions& options, const Job& job) {
   const QueryText statement(text);
   const std::vector<Token> tokens = tokenize(statement.query);
-  // The rest of the memory is for the rows as they were read, and for the reading.
-  auto database = std::make_unique<Database>(options.memory_bytes / 2, options.local_files);
+  // Loading DuckDB takes about as long as reaching the table does.
+  auto opening = std::async(
+      std::launch::async, [&] { return std::make_unique<const Database>(options.memory_bytes, options.local_files); });
+  if (const std::string name = first_table(tokens); !name.empty()) std::ignore = sources.find(name);
+  const std::unique_ptr<const Database> database = opening.get();
   if (tokens.size() <= 3 && tokens.front().is("SHOW") && tokens.back().is("TABLES")) {
-    return {.result = result_of_sources(std::move(database), sources)};
+    return {.result = result_of_sources(*database, sources, job)};
   }
 
   Outline outline = outline_query(*database, statement.query, tokens, sources);
   check_key_slips(outline, tokens);
-  BlockStore store(options.memory_bytes / 8);
+  BlockStore store(options.memory_bytes / 16);
   Reads reads(outline, sources, *database, store,
               {.memory_bytes = options.memory_bytes / 2,
                .pushdown = options.pushdown,
                .consistent = options.consistent,
                .approve = options.approve},
               job);
-  QueryOutcome outcome;
   if (options.explain || (statement.explain && !statement.analyze)) {
-    outcome.reads = reads.plan();
-    outcome.explained = true;
-    outcome.result = result_of_reads(std::move(database), outcome.reads, false);
-    return outcome;
+    const std::vector<ReadStep> plan = reads.plan();
+    return {.result = result_of_reads(*database, plan, false, job), .reads = plan, .explained = true};
   }
 
   reads.read();
-  outcome.reads = reads.steps();
   Binding binding(statement.query, tokens, outline, reads);
-  std::vector<std::string> names =
-      compute_result(*database, outline, binding, reads.relations(), tokens.front(), outcome.notes, job);
-  if (statement.analyze) {
-    database->main().ask("DROP TABLE result");
-    outcome.result = result_of_reads(std::move(database), outcome.reads, true);
-  } else {
-    outcome.result = std::make_shared<Result>(std::move(database), std::move(names), binding.marks());
-  }
+  QueryOutcome outcome = compute_result(*database, outline, binding, reads.relations(), tokens.front(), job);
+  outcome.reads = reads.steps();
+  if (statement.analyze) outcome.result = result_of_reads(*database, outcome.reads, true, job);
   return outcome;
 }
 

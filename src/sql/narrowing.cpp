@@ -12,6 +12,22 @@ bool is_value_keyword(const std::string& folded_name) {
   return folded_name.starts_with("current_") || folded_name.starts_with("localtime") || folded_name == "session_user";
 }
 
+// Whether each row that a SELECT gives, before ORDER BY, DISTINCT and LIMIT, comes from one row of its FROM alone.
+bool goes_row_by_row(ValueView select) {
+  return !select["group_sets"] && !select["group_expressions"] && !select["having"] && !select["qualify"] &&
+         select["aggregate_handling"].text() == "STANDARD_HANDLING" && is_row_by_row(select["select_list"]);
+}
+
+// Whether a FROM has nothing that makes one row's part in it depend on the other rows of its table.
+bool is_plain_from(ValueView from) {
+  if (from["sample"]) return false;
+  if (!has_type(from, "JOIN")) return has_type(from, "BASE_TABLE") || has_type(from, "SUBQUERY") || from["function"];
+  const std::string_view how = from["ref_type"].text();
+  const std::string_view type = from["join_type"].text();
+  return (how == "REGULAR" || how == "CROSS") && type != "SEMI" && type != "ANTI" && is_plain_from(from["left"]) &&
+         is_plain_from(from["right"]);
+}
+
 // Every condition here fails on NULL. So a row that fails one can be left out even on the side of an outer join that
 // is filled with NULLs: whatever takes its place fails too.
 class Narrowing {
@@ -56,14 +72,32 @@ class Narrowing {
     return complete;
   }
 
-  void add_limit(ValueView select) {
-    if (scope_->references.size() != 1 || !scope_->only_references()) return;
-    Reference& only = reference(scope_->references.front());
-    if (!only.narrowable || only.looks_outward || select["group_sets"] || select["group_expressions"] ||
-        select["having"] || select["qualify"] || select["aggregate_handling"].text() != "STANDARD_HANDLING" ||
-        !is_row_by_row(select["select_list"])) {
+  // Conditions on the keys of a CTE or a subquery, for its reference to adopt.
+  void add_view_tests(ValueView select) {
+    if (scope_->views.empty() || scope_->sees_outer_tables || select["sample"] ||
+        !is_plain_from(select["from_table"])) {
       return;
     }
+    for (const ValueView conjunct : conjuncts_of(select["where_clause"])) {
+      std::optional<NamedTest> named = test_of(conjunct);
+      if (!named) continue;
+      const std::vector<std::string> parts = name_parts(named->name);
+      const ColumnName resolved = resolve_name(*outline_, scope_index_, parts);
+      const std::string name = folded(parts.back());
+      const bool is_its_own = parts.size() == 1 && !has_type(select["from_table"], "JOIN") &&
+                              !scope_->aliases.contains(name) && !outline_->table_aliases.contains(name);
+      if (!is_its_own && (parts.size() != 2 || !resolved.viewed)) continue;
+      Reference& viewed = reference(resolved.viewed.value_or(scope_->views.begin()->second));
+      if (viewed.passes_rows_on && viewed.source.key_type(parts.back()) != Type::absent &&
+          !outline_->scopes[viewed.scope].aliases.contains(name)) {
+        named->test.attribute = parts.back();
+        viewed.view_tests.push_back(std::move(named->test));
+      }
+    }
+  }
+
+  void add_limit(ValueView select, Reference& only) {
+    if (!only.narrowable || only.looks_outward) return;
     std::optional<std::uint64_t> rows;
     for (const ValueView modifier : select["modifiers"].elements()) {
       if (has_type(modifier, "LIMIT_MODIFIER")) {
@@ -265,7 +299,14 @@ void narrow_scope(Outline& outline, std::size_t scope, ValueView select, const s
   Narrowing narrowing(outline, scope, joins);
   narrowing.mark_outward_looks();
   for (const JoinSides& join : joins) narrowing.add_join(join);
-  if (narrowing.add_where(select["where_clause"])) narrowing.add_limit(select);
+  narrowing.add_view_tests(select);
+  const bool complete = narrowing.add_where(select["where_clause"]);
+  const QueryScope& narrowed = outline.scopes[scope];
+  if (narrowed.references.size() != 1 || !narrowed.only_references() || !goes_row_by_row(select)) return;
+  Reference& only = outline.references[narrowed.references.front()];
+  only.passes_rows_on = std::ranges::all_of(elements_of(select["modifiers"]),
+                                            [](ValueView modifier) { return has_type(modifier, "ORDER_MODIFIER"); });
+  if (complete) narrowing.add_limit(select, only);
 }
 
 }  // namespace prejoin::sql

@@ -19,7 +19,10 @@ class Outliner {
     for (const auto& [alias, column] : printed_as_) {
       if (outline_.uses.opened.contains(alias)) outline_.uses.opened.insert(column);
     }
-    for (std::size_t index = 0; index < outline_.references.size(); ++index) choose_attributes(index);
+    for (std::size_t index = 0; index < outline_.references.size(); ++index) {
+      choose_attributes(index);
+      adopt_view_tests(outline_.references[index]);
+    }
     return std::move(outline_);
   }
 
@@ -128,7 +131,7 @@ class Outliner {
       other_table(node["alias"].text(), index, false);
     } else if (!has_type(node, "EMPTY")) {
       for (const Field field : node.fields()) visit(field.value, index);
-      other_table((node["alias"] ? node["alias"] : node["function"]["function_name"]).text(), index, true);
+      table_function(node, index);
     }
     if (node["column_name_alias"]) take_all_columns(references);
     if (node["column_name_alias"] || node["sample"]) keep_whole(references);
@@ -164,7 +167,10 @@ class Outliner {
     const std::string alias = node["alias"] ? std::string(node["alias"].text()) : name;
     const auto cte = std::ranges::find_last(ctes_, folded(name), &Cte::name);
     if (schema.empty() && !cte.empty()) {
-      if (cte.front().viewed && !node["column_name_alias"]) scope(index).views[folded(alias)] = *cte.front().viewed;
+      if (const std::optional<std::size_t> viewed = cte.front().viewed) {
+        ++outline_.references[*viewed].view_uses;
+        if (!node["column_name_alias"]) scope(index).views[folded(alias)] = *viewed;
+      }
       other_table(alias, index, false);
       return {};
     }
@@ -172,6 +178,10 @@ class Outliner {
     if (first + 2 < tokens_->size() && (*tokens_)[first + 1].is(":")) first += 2;
     const Token& token = tokens_->at(first);
     const bool is_file = token.kind == Token::Kind::text || name.contains('/');
+    if (is_file) {
+      const std::string file = name.substr(name.rfind('/') + 1);
+      outline_.files.push_back({token.begin, token.end(), node["alias"] ? "" : file.substr(0, file.find('.'))});
+    }
     if (is_file || node["catalog_name"] || folded(schema) == "information_schema" || folded(schema) == "pg_catalog") {
       other_table(alias, index, true);
       return {};
@@ -191,6 +201,22 @@ class Outliner {
     outline_.table_aliases.insert(folded(alias));
     scope(index).references.push_back(outline_.references.size() - 1);
     return {outline_.references.size() - 1};
+  }
+
+  void table_function(ValueView node, std::size_t index) {
+    const std::string function(node["function"]["function_name"].text());
+    other_table(node["alias"] ? node["alias"].text() : function, index, true);
+    // These name their tables in text.
+    names_unseen_tables_ |= function == "query" || function == "query_table";
+    if (!function.starts_with("read_csv")) return;
+    std::size_t first = token_at(*tokens_, position_of(node).value_or(0));
+    if (tokens_->at(first + 1).is(":")) first += 2;
+    std::size_t last = first + 1;
+    for (int depth = 1; depth > 0;) {
+      const Token& token = tokens_->at(++last);
+      depth += static_cast<int>(token.is("(")) - static_cast<int>(token.is(")"));
+    }
+    outline_.files.push_back({(*tokens_)[first].begin, (*tokens_)[last].end(), node["alias"] ? "" : function});
   }
 
   void other_table(std::string_view alias, std::size_t index, bool foreign) {
@@ -332,12 +358,22 @@ class Outliner {
     if (!whole) reference.selection.attributes = projection_of(std::move(names));
   }
 
+  // With one reader, a view gives the same answer as if it made that reader's tests itself.
+  void adopt_view_tests(Reference& reference) const {
+    if (reference.view_uses > 1 || names_unseen_tables_ || !reference.narrowable) return;
+    const Projection& attributes = reference.selection.attributes;
+    for (const Test& test : reference.view_tests) {
+      if (!attributes || std::ranges::contains(*attributes, test.attribute)) reference.selection.tests.push_back(test);
+    }
+  }
+
   const std::vector<Token>* tokens_;
   const Sources* sources_;
   Outline outline_;
   std::vector<Cte> ctes_;        // those in sight
   std::set<std::size_t> whole_;  // references whose every attribute is a column
   std::vector<std::pair<std::string, std::string>> printed_as_;
+  bool names_unseen_tables_ = false;
 };
 
 }  // namespace

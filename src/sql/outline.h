@@ -46,6 +46,12 @@ struct Reference {
   std::string order_by{};  // the limit holds only in the order of this attribute
   bool descending = false;
 
+  // Where its SELECT is a view of it: whether that passes each row on by itself, how often the query names it as a CTE,
+  // and the tests that are made of the view's rows.
+  bool passes_rows_on = false;
+  std::size_t view_uses = 0;
+  std::vector<Test> view_tests{};
+
   // "post AS p"
   [[nodiscard]] std::string text() const;
 };
@@ -79,6 +85,13 @@ struct Mention {
   std::vector<std::pair<std::size_t, Value>> equals{};
 };
 
+// A file after FROM, or a call of read_csv.
+struct FileMention {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::string implied_alias{};  // empty if the query gives one
+};
+
 struct Outline {
   // False for a statement that DuckDB gives no tree for, such as a PIVOT with no IN list. Its sources are read whole.
   bool parsed = true;
@@ -86,6 +99,7 @@ struct Outline {
   std::vector<Reference> references;
   std::vector<QueryScope> scopes{1};  // the first is empty, and encloses the query
   std::vector<Mention> mentions;
+  std::vector<FileMention> files;
   std::set<std::string> table_aliases;  // folded
   std::set<std::string> defined_names;  // folded: aliases of any kind, and lambda parameters
   Uses uses;

@@ -4,14 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "audit/audit.h"
 #include "base/text.h"
 #include "cost/units.h"
 #include "sql/cells.h"
 #include "sql/findings.h"
-#include "sql/table_function.h"
 #include "value/item_batch.h"
 
 namespace prejoin::sql {
@@ -36,19 +34,19 @@ Projection attributes_needed(const Reference& reference) {
 // The values in the answer's only column that a link's attribute could have; nothing if they are of no key's type.
 std::optional<std::vector<Value>> key_values(Answer& answer, const std::string& prefix) {
   const LogicalType type = answer.type(0);
+  if (!is_readable(type.get())) return std::nullopt;
   const duckdb_type id = duck().get_type_id(type.get());
-  const bool is_text = id == DUCKDB_TYPE_VARCHAR && kind_of(type.get()) == Column::Kind::text;
-  const bool is_exact =
-      kind_of(type.get()) == Column::Kind::number && id != DUCKDB_TYPE_FLOAT && id != DUCKDB_TYPE_DOUBLE;
-  const bool is_key = is_text || (prefix.empty() && (is_exact || id == DUCKDB_TYPE_BLOB));
+  const ColumnType::Kind kind = column_type_of(type.get()).kind;
+  const bool is_exact = kind == ColumnType::Kind::number_text && id != DUCKDB_TYPE_FLOAT && id != DUCKDB_TYPE_DOUBLE;
+  const bool is_key = kind == ColumnType::Kind::text || (prefix.empty() && (is_exact || id == DUCKDB_TYPE_BLOB));
   std::optional<std::vector<Value>> values(std::in_place);
-  answer.each_row([&](std::span<const Cell> row) {
+  answer.each_row([&](std::span<const ValueView> row) {
+    std::string text;
     if (!row[0] || !values) return;
     if (!is_key) {
       values.reset();
-    } else if (row[0]->starts_with(prefix)) {
-      const Type key_type = is_text ? Type::string : is_exact ? Type::number : Type::binary;
-      if (Value value = from_text_form(row[0]->substr(prefix.size()), key_type)) values->push_back(std::move(value));
+    } else if (append_text_form(text, row[0]) && text.starts_with(prefix)) {
+      if (Value value = from_text_form(text.substr(prefix.size()), row[0].type())) values->push_back(std::move(value));
     }
   });
   return values;
@@ -74,7 +72,9 @@ Reads::Reads(Outline& outline, const Sources& sources, const Database& database,
       job_(&job),
       states_(outline.references.size()),
       relations_(outline.references.size()) {
-  register_relations(database, relations_);
+  register_tables(database, [this](std::size_t index) {
+    return index < relations_.size() && relations_[index] ? &relations_[index]->table() : nullptr;
+  });
   for (Reference& reference : outline.references) {
     reference.narrowable &= settings_.pushdown;
     test_constants(reference);
@@ -86,7 +86,7 @@ void Reads::test_constants(Reference& reference) {
   for (const Link& link : reference.links) {
     if (!link.sources.empty() || !link.rivals.empty()) continue;
     try {
-      Answer answer = database_->main().ask("SELECT " + link.formula.sql);
+      Answer answer = database_->ask("SELECT " + link.formula.sql);
       std::optional<std::vector<Value>> values = key_values(answer, link.prefix);
       if (values && !values->empty() && values->front()->is(reference.source.key_type(link.attribute))) {
         reference.selection.tests.push_back(Test::one_of(link.attribute, std::move(*values)));
@@ -280,18 +280,18 @@ bool Reads::look_up(std::size_t index) {
 }
 
 std::optional<std::vector<Value>> Reads::values_of(const Link& link, std::size_t source, std::size_t most) {
-  std::vector<Relation::Column> columns;
+  std::vector<RowTable::Column> columns;
   columns.reserve(link.formula.columns.size());
   for (const std::string& column : link.formula.columns) {
     columns.push_back(
         {"c" + std::to_string(columns.size()), relations_[source]->column_type(column, {.opens_everything = true})});
   }
-  relations_[source]->present(std::move(columns));
+  relations_[source]->table().columns = std::move(columns);
   try {
     // An outer join adds a row of NULLs, for which coalesce() and concat() still have a value.
-    Answer answer = database_->main().ask(
-        fmt::format("SELECT DISTINCT {} FROM (FROM {} UNION ALL BY NAME SELECT NULL AS c0) LIMIT {}", link.formula.sql,
-                    relation_call(source), most + 2));
+    Answer answer =
+        database_->ask(fmt::format("SELECT DISTINCT {} FROM (FROM {} UNION ALL BY NAME SELECT NULL AS c0) LIMIT {}",
+                                   link.formula.sql, table_call(source), most + 2));
     if (answer.row_count() > most + 1) return std::nullopt;
     return key_values(answer, link.prefix);
   } catch (const Failure&) {

@@ -11,7 +11,6 @@
 namespace prejoin::sql {
 namespace {
 
-constexpr std::size_t max_block_bytes = 512 << 10;
 constexpr std::size_t max_relation_columns = 4000;
 
 Error too_many_columns(const Source& source) {
@@ -25,12 +24,13 @@ Error too_many_columns(const Source& source) {
 // What one thread has gathered.
 class Relation::Worker {
  public:
-  explicit Worker(const Relation& relation)
+  explicit Worker(Relation& relation)
       : source_(relation.source_),
         selection_(&relation.selection_),
-        store_(relation.store_),
+        rows_(&relation.table_.rows),
+        writer_(*rows_),
         tested_present_(selection_->tests.size()) {
-    for (const std::string& name : selection_->attributes.value_or(std::vector<std::string>{})) shapes_[name];
+    for (const std::string& name : selection_->attributes.value_or(std::vector<std::string>{})) add_attribute(name);
   }
 
   // Whether the item became a row that is sure to pass the query's own conditions.
@@ -44,13 +44,11 @@ class Relation::Worker {
   }
 
   void hand_over(Relation& relation) {
-    close_block();
+    writer_.flush();
     relation.members_ += members_;
-    relation.rows_ += rows_;
-    for (BlockStore::Block& block : blocks_) relation.blocks_.push_back(std::move(block));
-    for (const auto& [name, shape] : shapes_) {
-      if (shape.empty()) continue;
-      relation.shapes_[name].merge(shape);
+    for (const auto& [name, attribute] : attributes_) {
+      if (attribute.shape.empty()) continue;
+      relation.shapes_[name].merge(attribute.shape);
       relation.seen_.insert(name);
     }
     for (std::size_t at = 0; at < tested_present_.size(); ++at) {
@@ -62,6 +60,16 @@ class Relation::Worker {
 
  private:
   static constexpr std::span<const Field> no_captures{};
+
+  struct Attribute {
+    Rows::Number number;
+    Shape shape{};
+  };
+  // What the last item had at one place among its fields.
+  struct Place {
+    std::optional<std::string> name{};
+    Attribute* attribute = nullptr;  // null if it is not wanted
+  };
 
   Test::Outcome test(ItemView item, std::span<const Field> captures) {
     Test::Outcome overall = Test::Outcome::passes;
@@ -80,63 +88,60 @@ class Relation::Worker {
       if (outcome != Test::Outcome::passes && overall != Test::Outcome::fails) overall = outcome;
     }
     // A test must not turn an attribute of mixed types into one of the other type alone, which SQL would then cast.
-    if (failed.value && !failed_twice) shapes_[std::string(failed.name)].add_type(failed.value.type());
+    Attribute* tested = failed.value && !failed_twice ? attribute_named(failed.name) : nullptr;
+    if (tested != nullptr) tested->shape.add_type(failed.value.type());
     return overall;
   }
 
   void keep(ItemView item, std::span<const Field> captures) {
     row_.clear();
-    auto next = shapes_.begin();
-    for (const Field field : item.fields()) {
-      const bool hidden = std::ranges::contains(captures, field.name, &Field::name) ||
-                          (selection_->raw_item && field.name == raw_item_column);
-      if (!hidden) keep(field, next);
-    }
-    for (const Field capture : captures) keep(capture, next);
-    if (selection_->raw_item) {
-      packing::append(row_, raw_item_column);
-      packing::append(row_, Value::string(item_json(item)).bytes());
-    }
-    packing::append(block_, row_);
-    if (++rows_ - rows_closed_ == max_block_rows || block_.size() >= max_block_bytes) close_block();
+    std::size_t position = 0;
+    // Items tend to have the same attributes, so the place usually knows.
+    const auto keep_field = [&](Field field) {
+      Place& place = position < places_.size() ? places_[position] : places_.emplace_back();
+      if (place.name != field.name) {
+        const bool hidden = position >= captures.size() && (source_->is_capture(field.name) ||
+                                                            (selection_->raw_item && field.name == raw_item_column));
+        place.name = field.name;
+        place.attribute = hidden ? nullptr : attribute_named(field.name);
+      }
+      ++position;
+      if (place.attribute == nullptr) return;
+      place.attribute->shape.add(field.value);
+      row_.emplace_back(place.attribute->number, field.value);
+    };
+    for (const Field capture : captures) keep_field(capture);
+    for (const Field field : item.fields()) keep_field(field);
+    const Value raw = selection_->raw_item ? Value::string(item_json(item)) : Value();
+    if (raw) row_.emplace_back(rows_->number_of(std::string(raw_item_column)), raw);
+    writer_.add(row_);
   }
 
-  // Items tend to have the same attributes, in the order of the map, so `next` is usually the one.
-  void keep(Field field, Shapes::iterator& next) {
-    auto shape = next != shapes_.end() && next->first == field.name ? next : shapes_.find(field.name);
-    if (shape == shapes_.end()) {
-      if (selection_->attributes) return;
-      if (shapes_.size() == max_relation_columns) throw too_many_columns(*source_);
-      shape = shapes_.emplace(field.name, Shape()).first;
-    }
-    shape->second.add(field.value);
-    next = std::next(shape);
-    packing::append(row_, field.name);
-    packing::append(row_, field.value.bytes());
+  Attribute* attribute_named(std::string_view name) {
+    if (const auto known = attributes_.find(name); known != attributes_.end()) return &known->second;
+    if (selection_->attributes) return nullptr;
+    if (attributes_.size() == max_relation_columns) throw too_many_columns(*source_);
+    return &add_attribute(std::string(name));
   }
 
-  void close_block() {
-    if (!block_.empty()) blocks_.push_back(store_->keep(block_));
-    block_.clear();
-    rows_closed_ = rows_;
+  Attribute& add_attribute(const std::string& name) {
+    return attributes_.try_emplace(name, rows_->number_of(name)).first->second;
   }
 
   const Source* source_;
   const Selection* selection_;
-  BlockStore* store_;
+  Rows* rows_;
+  Rows::Writer writer_;
   Member member_;
   std::vector<char> tested_present_;
-  Shapes shapes_;
+  std::map<std::string, Attribute, std::less<>> attributes_;
+  std::vector<Place> places_;
   std::uint64_t members_ = 0;
-  std::uint64_t rows_ = 0;
-  std::uint64_t rows_closed_ = 0;
-  std::string row_;
-  std::string block_;
-  std::vector<BlockStore::Block> blocks_;
+  std::vector<Rows::Entry> row_;
 };
 
 Relation::Relation(const Source& source, Selection selection, BlockStore& store)
-    : source_(&source), selection_(std::move(selection)), store_(&store), workers_(worker_count()) {}
+    : source_(&source), selection_(std::move(selection)), table_(store), workers_(worker_count()) {}
 
 Relation::~Relation() = default;
 
@@ -171,7 +176,7 @@ void Relation::finish() {
 
 bool Relation::never_saw(std::string_view name) const {
   const bool tested = std::ranges::contains(selection_.tests, name, &Test::attribute);
-  return (tested ? members_ : rows_) > 0 && !seen_.contains(name);
+  return (tested ? members_ : rows()) > 0 && !seen_.contains(name);
 }
 
 void Relation::merge_shapes(const Relation& other) {
@@ -193,10 +198,6 @@ std::vector<std::string> Relation::column_names() const {
     if (!source_->has_fixed(name)) names.push_back(name);
   }
   return names;
-}
-
-std::string_view Relation::block(std::size_t index, std::string& buffer) const {
-  return store_->read(blocks_[index], buffer);
 }
 
 }  // namespace prejoin::sql

@@ -8,15 +8,14 @@
 #include <string>
 #include <vector>
 
-#include "sql/block_store.h"
 #include "sql/filter.h"
 #include "sql/shape.h"
 #include "sql/source.h"
+#include "sql/table_function.h"
 
 namespace prejoin::sql {
 
 constexpr std::string_view raw_item_column = "_item";
-constexpr std::size_t max_block_rows = 2048;  // one DuckDB chunk
 
 // The part of a source that one mention of it needs.
 struct Selection {
@@ -27,16 +26,10 @@ struct Selection {
 };
 
 // The rows that were read for one mention of a source, and the shapes of their attributes. A column's type depends on
-// all of its values, so the rows wait here as items, and DuckDB decodes them when the query runs.
+// all of its values, so the rows wait here as values, and DuckDB decodes them when the query runs.
 class Relation {
  public:
   using Shapes = std::map<std::string, Shape, std::less<>>;
-
-  // A column as DuckDB sees it.
-  struct Column {
-    std::string sql_name;
-    ColumnType type;
-  };
 
   Relation(const Source& source, Selection selection, BlockStore& store);
   ~Relation();
@@ -45,7 +38,7 @@ class Relation {
   bool add(std::span<const ItemView> items, std::size_t worker);
   void finish();
 
-  [[nodiscard]] std::uint64_t rows() const { return rows_; }
+  [[nodiscard]] std::uint64_t rows() const { return table_.rows.count(); }
   // Whether a row has the attribute, or it has been given a column.
   [[nodiscard]] bool has(std::string_view name) const { return shapes_.contains(name); }
   // Whether items were read, and the column is one that none of the rows, or of the items tested for it, has.
@@ -58,29 +51,21 @@ class Relation {
   [[nodiscard]] ColumnType column_type(const std::string& name, const Uses& uses) const;
   // Fixed columns first, then by name.
   [[nodiscard]] std::vector<std::string> column_names() const;
-  // What the table function gives from now on.
-  void present(std::vector<Column> columns) { columns_ = std::move(columns); }
-  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
-
-  // A block is packed rows, and a row is the fields of a map, though not always in order.
-  [[nodiscard]] std::size_t block_count() const { return blocks_.size(); }
-  [[nodiscard]] std::string_view block(std::size_t index, std::string& buffer) const;
+  // Its columns are for the caller to choose.
+  [[nodiscard]] RowTable& table() { return table_; }
 
  private:
   class Worker;
 
   const Source* source_;
   Selection selection_;
-  BlockStore* store_;
+  RowTable table_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::atomic<std::uint64_t> sure_rows_ = 0;
 
   std::uint64_t members_ = 0;
-  std::uint64_t rows_ = 0;
   Shapes shapes_;
   std::set<std::string, std::less<>> seen_;
-  std::vector<BlockStore::Block> blocks_;
-  std::vector<Column> columns_;
 };
 
 // By the position of their references in the outline; null until read.

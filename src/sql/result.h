@@ -28,18 +28,17 @@ using RowSink = std::function<void(std::span<const Cell>)>;
 
 enum class Format { json, jsonl, csv, parquet };
 
-// The rows of a finished query. They stay in DuckDB's columns, which spill to a private folder past the memory limit,
-// and become text only when asked for. Thread-safe.
+// The rows of a finished query. Past a small share of the memory, they are in a private file. Thread-safe.
 class Result {
  public:
-  // Takes over the database, whose table `result` holds the rows. Its own column names serve if none are given.
-  // `marks` were added to some attributes' names, and come off wherever those show.
-  explicit Result(std::unique_ptr<Database> database, std::vector<std::string> names = {},
-                  std::vector<std::string> marks = {});
+  // Runs the query, and needs the database no longer. The query's own column names serve if none are given. `marks`
+  // were added to some attributes' names, and come off wherever those show. Throws Failure.
+  Result(const Database& database, const std::string& query, const Job& job, const std::vector<std::string>& names = {},
+         std::vector<std::string> marks = {});
   ~Result();
 
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
-  [[nodiscard]] std::uint64_t row_count() const { return row_count_; }
+  [[nodiscard]] std::uint64_t row_count() const;
 
   // Takes time in proportion to `count`. A range past the end is cut short.
   void rows(std::uint64_t offset, std::uint64_t count, const RowSink& sink) const;
@@ -49,16 +48,16 @@ class Result {
   void write_file(Format format, const std::string& path, const Job& job) const;
 
  private:
+  struct Stored;
+
   [[nodiscard]] std::string unmarked(std::string_view text) const;
   [[nodiscard]] std::string text_of_rows(Format format, std::uint64_t offset, std::uint64_t count) const;
   void write_parquet(const std::function<void(std::string_view)>& sink, const Job& job) const;
 
-  std::unique_ptr<Database> database_;
+  std::uint64_t memory_bytes_;
   std::vector<std::string> marks_;
   std::vector<Column> columns_;
-  std::string readable_columns_;  // a select list, with casts for the types that DuckDB has to print
-  std::string parquet_columns_;
-  std::uint64_t row_count_ = 0;
+  std::unique_ptr<Stored> stored_;
 };
 
 }  // namespace prejoin::sql

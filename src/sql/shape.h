@@ -19,7 +19,8 @@ struct ColumnType {
     blob,
     boolean,
     json,
-    json_text,  // S values that are JSON already
+    json_text,    // S values that are JSON already
+    number_text,  // numbers that DuckDB is to see as text
     list,
     structure,
     map,

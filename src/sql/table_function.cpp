@@ -10,7 +10,8 @@
 namespace prejoin::sql {
 namespace {
 
-constexpr const char* relation_function = "prejoin_rows";
+constexpr const char* table_function_name = "prejoin_rows";
+using TableFinder = std::function<RowTable*(std::size_t index)>;
 
 LogicalType duck_type_of(const ColumnType& type) {
   const auto plain = [](duckdb_type id) { return LogicalType(duck().create_logical_type(id)); };
@@ -25,6 +26,7 @@ LogicalType duck_type_of(const ColumnType& type) {
     case ColumnType::Kind::nothing:
       return plain(DUCKDB_TYPE_SQLNULL);
     case ColumnType::Kind::text:
+    case ColumnType::Kind::number_text:
       return plain(DUCKDB_TYPE_VARCHAR);
     case ColumnType::Kind::integer:
       return plain(DUCKDB_TYPE_BIGINT);
@@ -78,38 +80,6 @@ Integer scaled_digits(std::string_view decimal, std::size_t scale) {
   return decimal.front() == '-' ? -digits : digits;
 }
 
-// Sorts the fields of one map into columns, by name.
-class Scatter {
- public:
-  void reset(std::span<const ColumnType* const> columns, std::size_t rows) {
-    by_name_.clear();
-    values_.resize(columns.size());
-    for (std::size_t column = 0; column < columns.size(); ++column) {
-      by_name_.emplace_back(columns[column]->name, column);
-      values_[column].assign(rows, {});
-    }
-    std::ranges::sort(by_name_);
-  }
-
-  void add(std::size_t row, Children<Field> fields) {
-    auto next = by_name_.begin();
-    for (const Field field : fields) {
-      if (next == by_name_.end() || next->first != field.name) {
-        next = std::ranges::lower_bound(by_name_, field.name, {}, &Place::first);
-        if (next == by_name_.end() || next->first != field.name) continue;
-      }
-      values_[(next++)->second][row] = field.value;
-    }
-  }
-
-  [[nodiscard]] std::span<const ValueView> column(std::size_t index) const { return values_[index]; }
-
- private:
-  using Place = std::pair<std::string_view, std::size_t>;
-  std::vector<Place> by_name_;
-  std::vector<std::vector<ValueView>> values_;
-};
-
 void fill_vector(duckdb_vector vector, const ColumnType& type, std::span<const ValueView> values);
 
 template <typename Stored, typename Convert>
@@ -151,14 +121,19 @@ void fill_lists(duckdb_vector vector, const ColumnType& type, std::span<const Va
 }
 
 void fill_structures(duckdb_vector vector, const ColumnType& type, std::span<const ValueView> values) {
-  std::vector<const ColumnType*> fields;
-  fields.reserve(type.children.size());
-  for (const ColumnType& field : type.children) fields.push_back(&field);
-  Scatter scatter;
-  scatter.reset(fields, values.size());
-  for (std::size_t row = 0; row < values.size(); ++row) scatter.add(row, values[row].fields());
-  for (std::size_t field = 0; field < fields.size(); ++field) {
-    fill_vector(duck().struct_vector_get_child(vector, field), *fields[field], scatter.column(field));
+  // A map has some of the structure's fields, in the same order.
+  std::vector<Children<Field>> rests;
+  rests.reserve(values.size());
+  for (const ValueView value : values) rests.push_back(value.fields());
+  std::vector<ValueView> inner(values.size());
+  for (std::size_t field = 0; field < type.children.size(); ++field) {
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      Children<Field>& rest = rests[row];
+      const bool present = rest != std::default_sentinel && (*rest).name == type.children[field].name;
+      inner[row] = present ? (*rest).value : ValueView();
+      if (present) ++rest;
+    }
+    fill_vector(duck().struct_vector_get_child(vector, field), type.children[field], inner);
   }
 }
 
@@ -178,6 +153,7 @@ void fill_vector(duckdb_vector vector, const ColumnType& type, std::span<const V
     case ColumnType::Kind::text:
     case ColumnType::Kind::blob:
     case ColumnType::Kind::json_text:
+    case ColumnType::Kind::number_text:
       fill_scalars<duckdb_string_t>(vector, values, [](ValueView value) { return borrowed_string(value.text()); });
       break;
     case ColumnType::Kind::integer:
@@ -206,16 +182,16 @@ void fill_vector(duckdb_vector vector, const ColumnType& type, std::span<const V
   }
 }
 
-// One pass over a relation, shared by DuckDB's threads.
-struct RelationScan {
-  const Relation* relation = nullptr;
-  std::vector<const ColumnType*> columns;
+// One pass over a table, shared by DuckDB's threads.
+struct TableScan {
+  const Rows* rows = nullptr;
+  std::vector<std::pair<const ColumnType*, Rows::Number>> columns;
   std::atomic<std::size_t> next_block = 0;
 };
 
-struct RelationScanThread {
+struct TableScanThread {
   std::string buffer;
-  Scatter scatter;
+  std::vector<std::vector<ValueView>> values;  // by number; empty for those that the scan does not want
 };
 
 template <typename State>
@@ -223,53 +199,61 @@ void delete_state(void* state) {
   delete static_cast<State*>(state);
 }
 
-void bind_relation(duckdb_bind_info info) {
-  const auto& relations = *static_cast<const Relations*>(duck().bind_get_extra_info(info));
+void bind_table(duckdb_bind_info info) {
   const Owned<duckdb_value, &Api::destroy_value> parameter(duck().bind_get_parameter(info, 0));
-  const auto index = static_cast<std::size_t>(duck().get_int64(parameter.get()));
-  if (index >= relations.size() || !relations[index]) {
+  const auto& find = *static_cast<const TableFinder*>(duck().bind_get_extra_info(info));
+  RowTable* table = find(static_cast<std::size_t>(duck().get_int64(parameter.get())));
+  if (table == nullptr) {
     duck().bind_set_error(info, "This function is for prejoin's own use.");
     return;
   }
-  Relation& relation = *relations[index];
-  for (const Relation::Column& column : relation.columns()) {
+  for (const RowTable::Column& column : table->columns) {
     duck().bind_add_result_column(info, column.sql_name.c_str(), duck_type_of(column.type).get());
   }
-  duck().bind_set_cardinality(info, relation.rows(), true);
-  duck().bind_set_bind_data(info, &relation, nullptr);
+  duck().bind_set_cardinality(info, table->rows.count(), true);
+  duck().bind_set_bind_data(info, table, nullptr);
 }
 
-void begin_relation_scan(duckdb_init_info info) {
+void begin_table_scan(duckdb_init_info info) {
   static const ColumnType no_column;  // count(*) may ask for one that is not there
-  auto scan = std::make_unique<RelationScan>();
-  scan->relation = static_cast<const Relation*>(duck().init_get_bind_data(info));
-  const std::vector<Relation::Column>& columns = scan->relation->columns();
+  RowTable& table = *static_cast<RowTable*>(duck().init_get_bind_data(info));
+  auto scan = std::make_unique<TableScan>(&table.rows);
   for (std::size_t at = 0; at < duck().init_get_column_count(info); ++at) {
     const std::size_t column = duck().init_get_column_index(info, at);
-    scan->columns.push_back(column < columns.size() ? &columns[column].type : &no_column);
+    if (column < table.columns.size()) std::atomic_ref(table.columns[column].read) = true;
+    const ColumnType& type = column < table.columns.size() ? table.columns[column].type : no_column;
+    scan->columns.emplace_back(&type, table.rows.number_of(type.name));
   }
-  duck().init_set_max_threads(info, std::clamp<std::size_t>(scan->relation->block_count(), 1, worker_count()));
-  duck().init_set_init_data(info, scan.release(), delete_state<RelationScan>);
+  duck().init_set_max_threads(info, std::clamp<std::size_t>(table.rows.block_count(), 1, worker_count()));
+  duck().init_set_init_data(info, scan.release(), delete_state<TableScan>);
 }
 
-void begin_relation_thread(duckdb_init_info info) {
-  duck().init_set_init_data(info, new RelationScanThread, delete_state<RelationScanThread>);
+void begin_table_thread(duckdb_init_info info) {
+  duck().init_set_init_data(info, new TableScanThread, delete_state<TableScanThread>);
 }
 
-void next_relation_chunk(duckdb_function_info info, duckdb_data_chunk chunk) try {
-  auto& scan = *static_cast<RelationScan*>(duck().function_get_init_data(info));
-  auto& thread = *static_cast<RelationScanThread*>(duck().function_get_local_init_data(info));
+void next_table_chunk(duckdb_function_info info, duckdb_data_chunk chunk) try {
+  auto& scan = *static_cast<TableScan*>(duck().function_get_init_data(info));
+  auto& thread = *static_cast<TableScanThread*>(duck().function_get_local_init_data(info));
   const std::size_t block = scan.next_block++;
-  std::size_t rows = 0;
-  if (block < scan.relation->block_count()) {
-    thread.scatter.reset(scan.columns, max_block_rows);
-    for (std::string_view rest = scan.relation->block(block, thread.buffer); !rest.empty(); ++rows) {
-      thread.scatter.add(rows, Children<Field>(packing::take(rest)));
-    }
-    for (std::size_t column = 0; column < scan.columns.size(); ++column) {
-      fill_vector(duck().data_chunk_get_vector(chunk, column), *scan.columns[column],
-                  thread.scatter.column(column).first(rows));
-    }
+  if (block >= scan.rows->block_count()) {
+    duck().data_chunk_set_size(chunk, 0);
+    return;
+  }
+  const std::size_t rows = scan.rows->first_row(block + 1) - scan.rows->first_row(block);
+  std::vector<std::vector<ValueView>>& values = thread.values;
+  for (const auto& [type, number] : scan.columns) {
+    if (number >= values.size()) values.resize(number + 1);
+    values[number].assign(rows, {});
+  }
+  std::string_view rest = scan.rows->block(block, thread.buffer);
+  for (std::size_t row = 0; row < rows; ++row) {
+    Rows::take_row(rest, [&](Rows::Number number, ValueView value) {
+      if (number < values.size() && !values[number].empty()) values[number][row] = value;
+    });
+  }
+  for (std::size_t at = 0; const auto& [type, number] : scan.columns) {
+    fill_vector(duck().data_chunk_get_vector(chunk, at++), *type, values[number]);
   }
   duck().data_chunk_set_size(chunk, rows);
 } catch (const std::exception& error) {
@@ -278,22 +262,22 @@ void next_relation_chunk(duckdb_function_info info, duckdb_data_chunk chunk) try
 
 }  // namespace
 
-void register_relations(const Database& database, const Relations& relations) {
+void register_tables(const Database& database, TableFinder find) {
   const Owned<duckdb_table_function, &Api::destroy_table_function> owned(duck().create_table_function());
   duckdb_table_function function = owned.get();
-  duck().table_function_set_name(function, relation_function);
+  duck().table_function_set_name(function, table_function_name);
   duck().table_function_add_parameter(function, LogicalType(duck().create_logical_type(DUCKDB_TYPE_BIGINT)).get());
-  duck().table_function_set_extra_info(function, const_cast<Relations*>(&relations), nullptr);
-  duck().table_function_set_bind(function, bind_relation);
-  duck().table_function_set_init(function, begin_relation_scan);
-  duck().table_function_set_local_init(function, begin_relation_thread);
-  duck().table_function_set_function(function, next_relation_chunk);
+  duck().table_function_set_extra_info(function, new TableFinder(std::move(find)), delete_state<TableFinder>);
+  duck().table_function_set_bind(function, bind_table);
+  duck().table_function_set_init(function, begin_table_scan);
+  duck().table_function_set_local_init(function, begin_table_thread);
+  duck().table_function_set_function(function, next_table_chunk);
   duck().table_function_supports_projection_pushdown(function, true);
-  if (duck().register_table_function(database.main().handle(), function) != DuckDBSuccess) {
+  if (duck().register_table_function(database.connection(), function) != DuckDBSuccess) {
     throw Failure("DuckDB refuses prejoin's table function.");
   }
 }
 
-std::string relation_call(std::size_t index) { return relation_function + ("(" + std::to_string(index) + ")"); }
+std::string table_call(std::size_t index) { return table_function_name + ("(" + std::to_string(index) + ")"); }
 
 }  // namespace prejoin::sql

@@ -75,6 +75,10 @@ def live(prejoin, dynalite):
         ("SELECT a.PK FROM visit a JOIN visit b ON a.fee < b.fee", "fee"),
         ("SELECT PK FROM visit ORDER BY bill.due", "bill.due"),
         ("SELECT PK FROM visit v JOIN 'rooms.csv' USING (room) ORDER BY v.fee", "fee"),
+        ("SELECT fee AS f, rooms.floor FROM visit JOIN './rooms.csv' USING (room) ORDER BY f", "fee"),
+        ("SELECT fee FROM visit JOIN read_csv('rooms.csv', delim = (',')) r USING (room) ORDER BY 1", "fee"),
+        ("SUMMARIZE SELECT max(fee) FROM visit", "fee"),
+        ("PIVOT (SELECT status, fee AS f FROM visit) ON status IN ('booked') USING max(f)", "fee"),
     ],
 )
 def test_a_mixed_column_is_never_ordered_as_text(prejoin, clinic, query, column):
@@ -91,7 +95,29 @@ def test_a_mixed_column_is_ordered_once_it_is_cast(clinic):
     assert fees("TRY_CAST(fee AS DECIMAL(38, 9))") == [9, "54", 100]
     assert fees("fee ->> '$'") == [100, "54", 9]
     assert fees("PK") == [9, 100, "54"]
-    assert "is that of its text" in clinic("sql", "SUMMARIZE visit").stderr
+    assert fees("fee::VARCHAR LIKE '1%' DESC, PK") == [100, 9, "54"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT PK FROM visit WHERE fee LIKE '5%'",
+        "SELECT 'F#' || bill.due FROM visit",
+        "SELECT a.PK FROM visit a JOIN visit b ON a.fee = b.doctorId",
+        "SELECT f FROM (SELECT fee AS f FROM visit) WHERE f IN ('54', '9')",
+    ],
+)
+def test_a_mixed_column_is_never_taken_for_text(clinic, query):
+    assert "as text, and text in JSON has quotes" in clinic("sql", query, exit=1).stderr
+
+
+def test_a_mixed_column_may_stand_beside_a_csv_file_or_an_open_pivot(prejoin, clinic):
+    prejoin.write("rooms.csv", "room,floor\nroom1,2\n")
+    query = "SELECT fee FROM visit JOIN 'rooms.csv' USING (room) WHERE _item LIKE '%booked%' ORDER BY rooms.floor, PK"
+    assert clinic("sql", "--format", "jsonl", query).lines() == [{"fee": 9}, {"fee": "54"}]
+    pivot = "PIVOT (SELECT status, {} AS f FROM visit) ON status USING max(f)"
+    assert clinic("sql", "--format", "jsonl", pivot.format("version")).lines() == [{"booked": 1, "unpaid": 1}]
+    assert "Give each PIVOT its values" in clinic("sql", pivot.format("fee"), exit=1).stderr
 
 
 @pytest.mark.parametrize("where", ["status = 'Booked'", "status IN ('gone', 'boked')", "status = 'bokoed'"])

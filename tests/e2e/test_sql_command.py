@@ -199,12 +199,32 @@ def test_formats(sql):
     assert table.split("\n")[1].split()[:3] == ["=1+1", "-1.5", "NULL"]
 
 
-def test_parquet_keeps_every_digit(sql):
-    query = "SELECT id, big, price, tags, sum(9007199254740993) OVER () AS total FROM odd ORDER BY id"
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * EXCLUDE (name), sum(9007199254740993) OVER () AS total FROM odd ORDER BY id",
+        "SELECT id, address, address.geo, lines, seats, cardinality(seats) AS n, [nil] AS nils FROM odd ORDER BY id",
+        "SELECT 1e300 / 7 AS d, 'nan'::FLOAT AS f, TIMESTAMP '2020-01-02 03:04:05.678' AS t, [0.1::DECIMAL(38, 30)] AS l,"
+        " {'on': [DATE '2020-01-02', NULL], 'b': '\\xFF'::BLOB, 'a': true} AS s, MAP {2: 'x', 1: NULL} AS m, NULL AS nil",
+    ],
+)
+def test_parquet_keeps_every_value(sql, query):
     sql(query, "-o", "out.parquet")
     assert exact_rows(sql("FROM 'out.parquet'", "--format", "jsonl").stdout) == exact_rows(
         sql(query, "--format", "jsonl").stdout
     )
+
+
+def test_parquet_keeps_the_types(sql):
+    query = "SELECT id, price, bytes, tags, {'on': DATE '2020-01-02', 'n': 1} AS s, mixed FROM odd"
+    sql(query, "-o", "out.parquet")
+    assert sql("DESCRIBE FROM 'out.parquet'").stdout == sql(f"DESCRIBE {query}").stdout
+
+
+def test_a_failure_in_a_late_row_prints_no_row(sql):
+    result = sql("SELECT DATE '2020-01-02', if(range < 900000, '1', 'x')::INT FROM range(1000000)", exit=1)
+    assert "line 1, column 55" in result.stderr
+    assert not result.stdout
 
 
 def test_a_failed_query_leaves_the_output_file_alone(sql, prejoin):
@@ -213,6 +233,18 @@ def test_a_failed_query_leaves_the_output_file_alone(sql, prejoin):
     assert "--format" in sql("SELECT 1", "-o", "out.txt", exit=1).stderr
     assert path.read_text() == "precious"
     assert [file.name for file in prejoin.folder.glob("out*")] == ["out.csv"]
+
+
+@pytest.mark.parametrize("store", ["files", "local"])
+def test_the_output_never_replaces_the_data(prejoin, store):
+    flag, path = store_flags(store, {"blog": BLOG}, prejoin, None)
+    error = prejoin("sql", "SELECT PK FROM blog", flag, path, "--format", "csv", "-o", path.name, exit=1).stderr
+    assert "holds the data" in error
+    assert len(prejoin("sql", "FROM blog", flag, path, "--format", "jsonl").lines()) == len(BLOG.items)
+
+
+def test_a_long_run_of_edits_is_refused_at_once(sql):
+    assert "longer than 1 MB" in sql(input="DELETE FROM odd WHERE id = 1;\n" * 300_000, exit=1).stderr
 
 
 def test_a_script_on_standard_input(sql):
@@ -226,17 +258,37 @@ def test_a_table_joins_a_file(sql, prejoin):
     assert sql(query, "--format", "jsonl").lines() == [{"userId": "1"}]
 
 
-def test_more_rows_than_fit_in_memory(prejoin):
+@pytest.mark.parametrize(
+    ("rows", "width", "query", "output"),
+    [
+        (150_000, 1200, "FROM t ORDER BY n", "out.jsonl"),
+        (800, 300_000, "FROM t WHERE n % 800 < 799 OR n > 0", "out.jsonl"),
+        (800, 300_000, "FROM t", "out.parquet"),
+    ],
+)
+def test_more_rows_than_fit_in_memory(prejoin, rows, width, query, output):
+    def item(n):
+        return {"n": n, "text": f"{n:06}" * (width // 6)}
+
     spill = prejoin.folder / "spill"
     spill.mkdir()
-    rows = 60_000
-    prejoin.write("t.jsonl", "".join(json.dumps({"n": n, "text": f"{n:06}" * 300}) + "\n" for n in range(rows)))
-    query = "SELECT n, text FROM t"
-    prejoin("sql", query, "--from", "t=t.jsonl", "--memory", "128MB", "-o", "out.jsonl", env={"TMPDIR": spill})
-    with open(prejoin.folder / "out.jsonl") as lines:
-        whole = [row["n"] for row in map(json.loads, lines) if row["text"] == f"{row['n']:06}" * 300]
-    assert sorted(whole) == list(range(rows))
+    with open(prejoin.folder / "t.jsonl", "w") as file:
+        file.writelines(json.dumps(item(n * 7 % rows)) + "\n" for n in range(rows))
+    prejoin("sql", query, "--from", "t=t.jsonl", "--memory", "128MB", "-o", output, env={"TMPDIR": spill})
     assert not list(spill.iterdir())
+    if output.endswith("parquet"):
+        prejoin("sql", f"FROM '{output}'", "-o", "out.jsonl")
+    with open(prejoin.folder / "out.jsonl") as lines:
+        whole = [row["n"] for row in map(json.loads, lines) if row == item(row["n"])]
+    assert (whole if "ORDER BY" in query else sorted(whole)) == list(range(rows))
+    for path in prejoin.folder.glob("*.jsonl"):
+        path.unlink()
+
+
+def test_a_table_of_wide_rows_repeats_its_heading(sql):
+    lines = sql("SELECT repeat('x', if(range = 0, 400000, 1)) AS wide, range FROM range(10000)").stdout.splitlines()
+    assert [int(line.split()[1]) for line in lines if line.startswith("x")] == list(range(10000))
+    assert sum(map(len, lines)) < 10_000_000
 
 
 def test_a_signal_ends_a_long_query_and_removes_its_folder(prejoin):

@@ -122,6 +122,52 @@ WITH u AS (FROM user WHERE userId = '2') SELECT p.title FROM u JOIN post p ON p.
 ----
 {"title":"Stale"}
 
+-- a key from outside a CTE
+-- reads: GetItem
+WITH p AS (SELECT * FROM post) SELECT title, name FROM p WHERE postId = 'c';
+----
+{"title":"Stale","name":null}
+
+-- and from outside a subquery, whose row then gives a join its key
+-- reads: GetItem, GetItem
+SELECT u.name FROM (SELECT postId, authorId FROM post) p JOIN user u ON p.authorId = 'U#' || u.userId
+WHERE p.postId = 'c';
+----
+{"name":"Bo"}
+
+-- but not into a CTE that is read twice
+WITH p AS (FROM post) SELECT title, (SELECT count(*) FROM p) AS n FROM p WHERE postId = 'c';
+----
+{"title":"Stale","n":4}
+
+-- even by its name in text
+WITH p AS (FROM post) SELECT title, (SELECT count(*) FROM query_table('p')) AS n FROM p WHERE postId = 'c';
+----
+{"title":"Stale","n":4}
+
+-- nor past a window
+SELECT n FROM (SELECT postId, count(*) OVER () AS n FROM post) WHERE postId = 'c';
+----
+{"n":4}
+
+-- nor past a limit
+SELECT postId FROM (FROM post ORDER BY postId LIMIT 1) WHERE postId = 'c';
+----
+
+-- nor past DISTINCT ON
+SELECT postId FROM (SELECT DISTINCT ON (authorId) postId FROM post ORDER BY postId) WHERE postId = 'b';
+----
+
+-- nor past an as-of join
+SELECT a.id FROM odd a ASOF JOIN (FROM odd) b ON a.id > b.id WHERE b.id = 1;
+----
+{"id":2}
+
+-- nor to a name that the subquery gives to something else
+SELECT likes FROM (SELECT title AS postId, likes FROM post WHERE postId <> '') WHERE postId = 'Stale';
+----
+{"likes":2}
+
 -- a subquery that computes the column gives no keys
 SELECT p.title FROM (SELECT '2' AS userId FROM user WHERE PK = 'USER#1' AND userId <> '') u
 JOIN post p ON p.authorId = 'U#' || u.userId;
@@ -340,3 +386,13 @@ PIVOT (SELECT status FROM post) ON status USING count(*);
 SELECT DATE '2020-01-02' AS day, [DATE '2020-01-02'] AS days, 'inf'::DOUBLE AS far, 1 AS a, 2 AS a, 3 AS rowid;
 ----
 {"day":"2020-01-02","days":["2020-01-02"],"far":"inf","a":1,"a_1":2,"rowid":3}
+
+-- the same inside others, and a struct with no names
+SELECT {'on': DATE '2020-01-02', 'n': 9007199254740993, 'b': 'a'::BLOB} AS s, MAP {1: 'x'} AS m, (1, 'a') AS pair;
+----
+{"s":{"on":"2020-01-02","n":9007199254740993,"b":"YQ=="},"m":{"1":"x"},"pair":{"1":1,"2":"a"}}
+
+-- a summary has no least or greatest of mixed types
+SUMMARIZE SELECT mixed FROM odd WHERE id < 3;
+----
+{"column_name":"mixed","column_type":"JSON","min":null,"max":null,"approx_unique":2,"avg":null,"std":null,"q25":null,"q50":null,"q75":null,"count":2,"null_percentage":0}
