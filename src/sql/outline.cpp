@@ -206,6 +206,9 @@ class Outliner {
   void table_function(ValueView node, std::size_t index) {
     const std::string function(node["function"]["function_name"].text());
     other_table(node["alias"] ? node["alias"].text() : function, index, true);
+    if (function.starts_with("enable_")) {
+      throw Error(ErrorCode::refused, function + " would change DuckDB's settings.", "Leave it out.");
+    }
     // These name their tables in text.
     names_unseen_tables_ |= function == "query" || function == "query_table";
     if (!function.starts_with("read_csv")) return;

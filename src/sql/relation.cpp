@@ -69,6 +69,11 @@ class Relation::Worker {
   struct Place {
     std::optional<std::string> name{};
     Attribute* attribute = nullptr;  // null if it is not wanted
+
+    // Names are short: a loop beats a call to memcmp.
+    [[nodiscard]] bool is_named(std::string_view other) const {
+      return name && std::ranges::equal(*name, other, [](char a, char b) { return a == b; });
+    }
   };
 
   Test::Outcome test(ItemView item, std::span<const Field> captures) {
@@ -99,7 +104,7 @@ class Relation::Worker {
     // Items tend to have the same attributes, so the place usually knows.
     const auto keep_field = [&](Field field) {
       Place& place = position < places_.size() ? places_[position] : places_.emplace_back();
-      if (place.name != field.name) {
+      if (!place.is_named(field.name)) {
         const bool hidden = position >= captures.size() && (source_->is_capture(field.name) ||
                                                             (selection_->raw_item && field.name == raw_item_column));
         place.name = field.name;
