@@ -1,5 +1,6 @@
 """The blog that most tests use: its rules and its items."""
 
+RENAME = "UPDATE user SET name = 'Mara V.' WHERE userId = '12'"
 USER_POSTS = '  user-posts: {holder: user, source: post, join: {"U#${userId}": authorId}, copy: {postCount: count()}}\n'
 
 

@@ -13,6 +13,13 @@ def prejoin(tmp_path):
     return Prejoin(tmp_path)
 
 
+@pytest.fixture
+def demo(prejoin):
+    """The same, with the demo's blog.db and prejoin.yaml there."""
+    prejoin("demo", "--keep", ".", "--no-story")
+    return prejoin
+
+
 @pytest.fixture(scope="session")
 def dynalite():
     command = [TOOLS / "build/bin/node", TOOLS / "node/node_modules/dynalite/cli.js", "--host", "127.0.0.1"]

@@ -9,19 +9,12 @@ import re
 import subprocess
 
 import pytest
-from blog_model import blog_rules
+from blog_model import RENAME, blog_rules
 from harness import BINARY
 from live_blog import live_blog
 from manual import command_names
 
 LOCAL = ("--local", "blog.db", "--settle", "0s")
-RENAME = "UPDATE user SET name = 'Mara V.' WHERE userId = '12'"
-
-
-@pytest.fixture
-def demo(prejoin):
-    prejoin("demo", "--keep", ".", "--no-story")
-    return prejoin
 
 
 def on_terminal(prejoin, *args, typed="", env=None):

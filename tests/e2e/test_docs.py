@@ -26,8 +26,7 @@ def pages_with(language):
 
 
 @pytest.mark.parametrize("page", pages_with("sh"))
-def test_commands_run(prejoin, page):
-    prejoin("demo", "--keep", ".", "--no-story")
+def test_commands_run(prejoin, demo, page):
     env = prejoin.env | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
     for block in blocks(page, "sh"):
         command = ["bash", "-c", SHELL_PRELUDE + block]

@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 
 import pytest
-from blog_model import USER_POSTS, post_item, texts
+from blog_model import RENAME, USER_POSTS, post_item, texts
 from harness import wait_until
-from workbench import RENAME, WIDE_NUMBER, Blog, launch
+from proxy import Proxy
+from workbench import WIDE_NUMBER, Blog, launch
 
 
 @pytest.fixture
@@ -129,6 +130,18 @@ def test_apply_needs_the_hash_of_what_was_reviewed(prejoin, writing_ui, blog):
     assert blog.items() == blog.original
 
 
+def test_a_plan_that_changes_while_a_run_is_being_prepared_is_refused(prejoin, blog):
+    def reject_meanwhile(request):
+        if request.operation == "DescribeContinuousBackups":
+            prejoin("reject", reviewed["plan"], "--attribute", "authorName")
+
+    with Proxy(blog.server) as proxy, launch(prejoin, "--allow-writes", "--endpoint-url", proxy.url) as ui:
+        reviewed = staged(ui)
+        proxy.before = reject_meanwhile
+        assert ui.refusal("run", **reviewed, direction="apply")["code"] == "refused"
+    assert blog.items() == blog.original
+
+
 def test_a_run_above_max_cost_asks_first(prejoin, blog):
     with launch(prejoin, "--allow-writes", "--max-cost", "0") as ui:
         plan = ui.call("stage", statements=RENAME, accept_cost=True)["plan"]
@@ -136,6 +149,7 @@ def test_a_run_above_max_cost_asks_first(prejoin, blog):
         assert ui.refusal("run", **run)["code"] == "costly"
         assert blog.items() == blog.original
         assert ui.call("run", **run, accept_cost=True)["writes"] == 4
+        assert ui.refusal("run", **run | {"direction": "undo"})["code"] == "costly"
 
 
 def test_sql_touches_no_local_file(prejoin, ui, tmp_path):

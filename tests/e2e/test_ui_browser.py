@@ -4,9 +4,9 @@ import shutil
 import subprocess
 
 import pytest
-from blog_model import post_item, texts
+from blog_model import RENAME, post_item, texts
 from harness import ROOT, TOOLS
-from workbench import BIO, MARKUP, RENAME, WIDE_NUMBER, Blog, launch
+from workbench import BIO, MARKUP, WIDE_NUMBER, Blog, launch
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium on PATH")
 
@@ -103,8 +103,7 @@ def test_account_and_region_stay_in_view_and_apply_is_off_when_read_only(blog, b
     assert blog.items() == blog.original
 
 
-def test_discovery_saves_only_the_accepted_rule(prejoin, browse, tmp_path):
-    prejoin("demo", "--keep", ".", "--no-story")
+def test_discovery_saves_only_the_accepted_rule(prejoin, demo, browse, tmp_path):
     (tmp_path / "prejoin.yaml").unlink()
     browse("discover", flags=("--local", "blog.db"))
     rules = prejoin("check", "--local", "blog.db", "--format", "json").json()["rules"]

@@ -7,7 +7,6 @@ from urllib.parse import parse_qs, urlsplit
 
 from blog_model import blog_rules, post_item, texts, user_item
 
-RENAME = "UPDATE user SET name = 'Mara V.' WHERE userId = '12'"
 WIDE_NUMBER = "12345678901234567890123456789012345678"
 MARKUP = '<img src=x onerror="document.title=1"><b>hi</b>'
 BIO = "Writes about maps and rivers, and about the people who have drawn them over the last four hundred years or so."
