@@ -33,6 +33,7 @@ Plan opened_plan(const Call& call) {
   return plan;
 }
 
+// The plan checks under its lock that the file still has this hash.
 void check_reviewed(const Call& call, const Plan& plan) {
   if (call.text("hash") == plan.hash()) return;
   throw Error(ErrorCode::refused, "This is not the plan that was reviewed: its hash differs. Nothing was written.",
@@ -198,12 +199,11 @@ void run_plan(Call& call) {
   Plan plan = opened_plan(call);
   const RunMark mark(call.session, {plan.path(), call.task});
   PreparedRun run = prepared_run(call, plan);
-  const Direction direction = given_direction(call);
-  if (direction == Direction::apply && run.preview().destination.target.kind == Target::Kind::dynamodb) {
-    call.confirm_cost("Applying this plan", run.preview().cost.dollars_at_most);
+  if (run.preview().destination.target.kind == Target::Kind::dynamodb) {
+    call.confirm_cost("This run", run.preview().cost.dollars_at_most);
   }
   const ApplyResult result = run.run(call.job);
-  write_run_result_fields(call.result.begin_object().field("direction", direction_name(direction)), result);
+  write_run_result_fields(call.result.begin_object().field("direction", direction_name(given_direction(call))), result);
   call.result.end_object();
 }
 

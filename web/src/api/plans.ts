@@ -44,6 +44,8 @@ export interface PlanCost {
   read_units: number;
   dollars_text: string | null;
   prices: string;
+  /** The table that has to be scanned did not tell its size. */
+  leaves_out_scans: boolean;
 }
 
 export interface PlanSummary {

@@ -43,6 +43,7 @@ function Cost({ summary: { cost, scans } }: { summary: PlanSummary }) {
       {amount(cost.table_write_units)} table + {amount(cost.index_write_units)} index write units,{' '}
       {countOf(cost.read_units, 'read unit')}
       {scanned.length > 0 && `, with a Scan of ${scanned.join(' and ')}`}
+      {cost.leaves_out_scans && ', of unknown size and price'}
     </span>
   );
 }

@@ -47,14 +47,10 @@ export function RunDialog({ plan, hash, direction, onClose, onConfirm }: Props) 
             <dd>{preview.place}</dd>
             <dt>{preview.tables.length === 1 ? 'Table' : 'Tables'}</dt>
             <dd>{preview.tables.map(({ name }) => name).join(', ')}</dd>
-            {direction === 'apply' && (
-              <>
-                <dt>Cost</dt>
-                <dd>
-                  {countOf(preview.cost.writes, 'write')}, {preview.cost.dollars_text ?? preview.cost.prices}
-                </dd>
-              </>
-            )}
+            <dt>Cost</dt>
+            <dd>
+              {countOf(preview.cost.writes, 'write')}, {preview.cost.dollars_text ?? preview.cost.prices}
+            </dd>
             <dt>Plan hash</dt>
             <dd>
               <code>{hash}</code>
