@@ -20,7 +20,7 @@ class Binding {
 
   // The query as DuckDB is to see it. This also settles the relations' columns.
   [[nodiscard]] std::string sql();
-  // The same with an empty table for each file, since DuckDB gives no plan of reading a CSV.
+  // The same with an empty table for each file, since DuckDB gives no plan of reading CSV or JSON.
   [[nodiscard]] std::string sql_without_files(const Database& database) const;
   // Gives a column, or a field, to a name that DuckDB could not find. False if that is not what went wrong.
   bool supply_missing(const Failure& failure);

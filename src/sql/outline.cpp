@@ -211,7 +211,7 @@ class Outliner {
     }
     // These name their tables in text.
     names_unseen_tables_ |= function == "query" || function == "query_table";
-    if (!function.starts_with("read_csv")) return;
+    if (!function.starts_with("read_")) return;
     std::size_t first = token_at(*tokens_, position_of(node).value_or(0));
     if (tokens_->at(first + 1).is(":")) first += 2;
     std::size_t last = first + 1;

@@ -85,7 +85,7 @@ struct Mention {
   std::vector<std::pair<std::size_t, Value>> equals{};
 };
 
-// A file after FROM, or a call of read_csv.
+// A file after FROM, or a call of read_csv or its like.
 struct FileMention {
   std::size_t begin = 0;
   std::size_t end = 0;

@@ -229,7 +229,13 @@ void Result::write_parquet(const std::function<void(std::string_view)>& sink, co
       std::clamp<std::uint64_t>(piece_bytes / (stored_->bytes / (row_count() + 1) + 1), 1, 122'880);
   const std::string copy = fmt::format("COPY (SELECT {} FROM {}) TO {} (FORMAT parquet, ROW_GROUP_SIZE {})",
                                        fmt::join(selected, ", "), table_call(0), quoted_text(path), group_rows);
-  database.run([&] { database.ask(copy); }, job);
+  try {
+    database.run([&] { database.ask(copy); }, job);
+  } catch (const Failure& failure) {
+    // SQL has no way to write such a type.
+    if (failure.type() != "Parser") throw;
+    throw bad_input("Parquet cannot hold a struct with unnamed fields.", "Name them, as in {'a': 1, 'b': 2}.");
+  }
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string buffer(piece_bytes, '\0');
   for (ssize_t size = 0; (size = ::read(file.get(), buffer.data(), buffer.size())) != 0;) {

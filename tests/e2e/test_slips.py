@@ -77,6 +77,7 @@ def live(prejoin, dynalite):
         ("SELECT PK FROM visit v JOIN 'rooms.csv' USING (room) ORDER BY v.fee", "fee"),
         ("SELECT fee AS f, rooms.floor FROM visit JOIN './rooms.csv' USING (room) ORDER BY f", "fee"),
         ("SELECT fee FROM visit JOIN read_csv('rooms.csv', delim = (',')) r USING (room) ORDER BY 1", "fee"),
+        ("SELECT visit.fee AS f FROM visit, read_json('clinic.jsonl') ORDER BY f", "fee"),
         ("SUMMARIZE SELECT max(fee) FROM visit", "fee"),
         ("PIVOT (SELECT status, fee AS f FROM visit) ON status IN ('booked') USING max(f)", "fee"),
     ],

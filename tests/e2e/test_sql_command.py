@@ -219,6 +219,7 @@ def test_parquet_keeps_the_types(sql):
     query = "SELECT id, price, bytes, tags, {'on': DATE '2020-01-02', 'n': 1} AS s, mixed FROM odd"
     sql(query, "-o", "out.parquet")
     assert sql("DESCRIBE FROM 'out.parquet'").stdout == sql(f"DESCRIBE {query}").stdout
+    assert "unnamed fields" in sql("SELECT (1, 2)", "-o", "out.parquet", exit=1).stderr
 
 
 def test_a_failure_in_a_late_row_prints_no_row(sql):

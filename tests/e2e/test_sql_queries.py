@@ -109,7 +109,8 @@ def random_query(rng):
         return " AND ".join(random_condition(rng, aliases) for _ in range(rng.randint(1, 2)))
 
     def table():
-        return rng.choice(["one", "two", "three"])
+        name = rng.choice(["one", "two", "three"])
+        return rng.choice([name, name, name, f"(SELECT * FROM {name})", f"(SELECT p, s, g, x FROM {name})"])
 
     aliases = ["a"]
     joined = f"{table()} a"
