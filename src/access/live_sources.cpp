@@ -146,7 +146,12 @@ void LiveSources::fold_route(const Rule& rule, const Route& route, std::map<Ref,
   };
   const auto is_candidate = [&](ItemView item_key) { return may_belong(*rule.source, item_key); };
   read_route_consistently(data_->reader(), *table.schema, route, table.projection, is_candidate, take_stored, *job_);
-  if (overlay != nullptr) {
+  if (overlay != nullptr && route.kind == Route::Kind::get && data_->reader().live()) {
+    // Going through all of a large edit for each batch of its copies would take quadratic time.
+    for (const Key& wanted : route.keys) {
+      if (const auto item = overlay->find(wanted); item != overlay->end() && item->second) take(item->second);
+    }
+  } else if (overlay != nullptr) {
     for (const auto& [item_key, item] : *overlay) {
       if (item) take(item);
     }

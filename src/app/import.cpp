@@ -20,7 +20,6 @@
 namespace prejoin {
 namespace {
 
-constexpr std::size_t import_batch_items = 10'000;
 constexpr std::size_t import_batch_bytes = 8 << 20;
 
 // Part of a table, such as one page of a scan, is as good to import as the whole.
@@ -75,7 +74,7 @@ class Importer {
       check_items(imported, items.try_emplace(alias).first->second);
       dollars += prices.dollars_at_most(target.region, imported.table.infrequent_access, 0, imported.write_units);
     }
-    if (request_->approve && target.kind == Target::Kind::dynamodb) request_->approve(dollars);
+    if (request_->approve && to_dynamodb()) request_->approve(dollars);
     for (ImportedTable& imported : tables) {
       if (imported.created) {
         workspace_->store().create_table(imported.table, *job_);
@@ -90,6 +89,8 @@ class Importer {
   }
 
  private:
+  [[nodiscard]] bool to_dynamodb() const { return workspace_->store().target().kind == Target::Kind::dynamodb; }
+
   // Reads the files with the key types of the destination, which decide whether the CSV cell 12 is text.
   void scan(const TableSchema& table, Projection projection, const PageSink& sink) {
     TableSchema in_files = table;
@@ -171,7 +172,7 @@ class Importer {
     const TableSchema& table = imported.table;
     job_->progress().begin("Checking " + table.alias, catalog_->table(table.alias, *job_).item_count);
     // A local store is quickest in key order, and DynamoDB when neighbouring writes go to different partitions.
-    const bool scatter = workspace_->store().target().kind == Target::Kind::dynamodb;
+    const bool scatter = to_dynamodb();
     scan(table, {}, [&](const Page& page) {
       double units = 0;
       std::string position;
@@ -209,11 +210,13 @@ class Importer {
     const TableSchema& table = imported.table;
     job_->progress().begin("Importing " + table.alias, imported.items);
     const Expr condition = request_->overwrite ? Expr() : Expr::holds(Path::attribute(table.key.names().front()), {});
+    // Progress shows after each batch, and a local store syncs its file.
+    const std::size_t batch_items = to_dynamodb() ? 2'000 : 10'000;
     std::future<void> sending;  // one batch is written while the next is made
     Sorter::Reader sorted = sorter.read();
     for (bool more = sorted.next(); more;) {
       std::vector<Write> writes;
-      for (std::size_t bytes = 0; more && writes.size() < import_batch_items && bytes < import_batch_bytes;
+      for (std::size_t bytes = 0; more && writes.size() < batch_items && bytes < import_batch_bytes;
            more = sorted.next()) {
         const ItemView item = ItemView::from_bytes(sorted.record());
         bytes += item.bytes().size();

@@ -6,7 +6,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <cstring>
 #include <utility>
 
 #include "base/text.h"
@@ -41,7 +40,7 @@ std::string_view raw_bytes(const Plain& plain) {
 template <typename Plain>
 Plain take_raw(std::string_view& rest) {
   Plain plain{};
-  std::memcpy(&plain, rest.data(), sizeof plain);
+  rest.copy(reinterpret_cast<char*>(&plain), sizeof plain);
   rest.remove_prefix(sizeof plain);
   return plain;
 }

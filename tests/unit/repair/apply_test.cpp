@@ -296,6 +296,17 @@ TEST(Edit, InsertsAndDeletesCarryTheirCopiesAndUndo) {
   EXPECT_EQ(world.store.items("t"), before);
 }
 
+TEST(Edit, ReadsASourceOnceForAllItsCopies) {
+  World world(copies(), two_posts(), {"by"});
+  for (int i = 3; i <= 4200; ++i) world.put(fmt::format("{{'PK':'P#{}','by':'1','who':'A'}}", i));
+  int reads = 0;
+  world.store.on_read = [&](const TableSchema&, const Key& key, ItemView, bool) {
+    reads += key == World::key("U#1") ? 1 : 0;
+  };
+  EXPECT_EQ(world.plan("UPDATE user SET name = 'B' WHERE userId IN ('1', '2')").totals().writes, 4202U);
+  EXPECT_EQ(reads, 2);  // to edit it, and for its copies
+}
+
 TEST(Edit, StagesOnlyItsOwnConsequences) {
   World world(copies(), two_posts(), {"by"});
   world.put("{'PK':'P#9','by':'2','who':'stale'}");
