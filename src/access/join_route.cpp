@@ -127,14 +127,14 @@ class JoinSide {
   const IndexSchema* via_;
 };
 
+}  // namespace
+
 std::vector<Ref> refs_on(const Rule& rule, Side side, ItemView item) {
   if (side == Side::holder) return holder_refs(rule, item);
   Member member;
   Ref ref = member.fits(*rule.source, item) ? source_ref(rule, member.scope()) : Ref();
   return ref ? std::vector{std::move(ref)} : std::vector<Ref>();
 }
-
-}  // namespace
 
 Route join_route(const Dataset& data, const Rule& rule, Side side, std::span<const Ref> refs) {
   return JoinSide(data, rule, side).route(refs);

@@ -8,6 +8,9 @@
 
 namespace prejoin {
 
+// The references that a whole item has as a holder, or stands behind as a source.
+[[nodiscard]] std::vector<Ref> refs_on(const Rule& rule, Side side, ItemView item);
+
 // How a rule finds the holders, or the sources, of some references.
 [[nodiscard]] Route join_route(const Dataset& data, const Rule& rule, Side side, std::span<const Ref> refs);
 // The kind and index of that route, whatever the reference.
