@@ -165,8 +165,8 @@ def test_a_bad_output_path_is_refused_before_any_read(prejoin):
     assert "nowhere/x" in prejoin("discover", "--from", "absent.json", "-o", "nowhere/x", exit=1).stderr
 
 
-def test_odd_names_stay_text(prejoin):
-    odd = "full: name #1\n`x`"
+@pytest.mark.parametrize("odd", ["full: name #1\n`x`", "name:", "- a", "~", "'é\x1b\x85", "[a], b"])
+def test_odd_names_stay_text(prejoin, odd):
     people = [{"id": n, odd: f"Name {n}"} for n in range(30)]
     notes = [{"id": n, "person id": n % 30, "null": "Old" if n == 0 else f"Name {n % 30}"} for n in range(90)]
     prejoin.write("data.json", json.dumps({"a: b": people, "notes": notes}))

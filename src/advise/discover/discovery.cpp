@@ -1,30 +1,25 @@
 #include "advise/discover/discovery.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/json_writer.h"
 #include "base/text.h"
 
 namespace prejoin {
 namespace {
 
-// Plain where YAML would read it back unchanged, and otherwise in quotes. Keys come from data, so anything can be here.
-std::string yaml_text(std::string_view text, std::string_view also_plain = "#${}()[]*.,'<>= -") {
-  const auto letter = [](char c) { return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_'; };
-  const auto plain = [&](char c) { return letter(c) || (c >= '0' && c <= '9') || also_plain.contains(c); };
-  const bool safe = !text.empty() && (letter(text.front()) || text.front() == '$') && !text.ends_with(' ') &&
-                    !text.contains(" #") && std::ranges::all_of(text, plain) && !equal_ignoring_case(text, "null");
-  if (safe) return std::string(text);
-  std::string quoted;
-  append_json_string(quoted, text);
-  return quoted;
+// Quoted where it must be. Keys come from data, so anything can be here.
+template <typename Text>
+std::string yaml_text(const Text& text) {
+  YAML::Emitter yaml;
+  yaml << YAML::Flow << text;
+  return yaml.c_str();
 }
 
-void append_yaml_field(std::string& out, std::string_view name, std::string_view value) {
+void append_yaml_field(std::string& out, std::string_view name, const std::string& value) {
   if (!value.empty()) out += fmt::format("    {}: {}\n", name, yaml_text(value));
 }
 
@@ -36,13 +31,10 @@ void append_yaml_pairs(std::string& out, std::string_view name, const TextPairs&
 std::string tables_and_entities_yaml(const Discovery& discovery) {
   std::string out = "tables:\n";
   for (const ProposedTable& table : discovery.tables) {
-    std::vector<std::string> key;
-    key.reserve(table.key.size());
-    for (const std::string& name : table.key) key.push_back(yaml_text(name, "-"));
-    out += fmt::format("  {}:{}\n", yaml_text(table.alias), table.name.empty() && key.empty() ? " {}" : "");
+    out += fmt::format("  {}:{}\n", yaml_text(table.alias), table.name.empty() && table.key.empty() ? " {}" : "");
     append_yaml_field(out, "name", table.name);
-    if (key.empty()) continue;
-    out += fmt::format("    key: [{}]{}\n", fmt::join(key, ", "), table.key_inferred ? "  # inferred: check it" : "");
+    if (table.key.empty()) continue;
+    out += fmt::format("    key: {}{}\n", yaml_text(table.key), table.key_inferred ? "  # inferred: check it" : "");
   }
   out += "\nentities:\n";
   for (const ProposedEntity& entity : discovery.entities) {

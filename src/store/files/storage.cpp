@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/output_file.h"
+
 namespace prejoin::files {
 namespace {
 
@@ -127,15 +129,12 @@ DataFile Storage::file(const std::string& path, const Job& job) {
   DataFile kept{.path = spool_->file(std::to_string(++spooled_)), .name = standard_input ? "standard input" : path};
   DiskSource pipe(Descriptor(standard_input ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)),
                   kept.name, job);
-  const Descriptor copy(::open(kept.path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  OutputFile copy(kept.path);
   for_each_block(pipe, [&](std::string_view block) {
-    while (!block.empty()) {
-      const ssize_t written = write(copy.get(), block.data(), block.size());
-      if (written < 0) throw file_error("write", kept.path);
-      block.remove_prefix(static_cast<std::size_t>(written));
-    }
+    copy.write(block);
     return true;
   });
+  copy.finish();
   return kept;
 }
 
