@@ -1,8 +1,8 @@
 #include "app/lambda.h"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "base/environment.h"
 #include "watch/lambda_handler.h"
 #include "watch/lambda_runtime.h"
 #include "watch/ticker.h"
@@ -14,8 +14,8 @@ namespace {
 Seconds time_to_wind_up(Seconds available) { return std::clamp(available / 5, 0.0, 5.0); }
 
 std::string lambda_function_name() {
-  const char* name = std::getenv("AWS_LAMBDA_FUNCTION_NAME");
-  return name == nullptr ? "prejoin" : name;
+  const std::string name = environment("AWS_LAMBDA_FUNCTION_NAME");
+  return name.empty() ? "prejoin" : name;
 }
 
 }  // namespace

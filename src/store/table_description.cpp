@@ -45,12 +45,7 @@ Throughput described_throughput(ValueView owner, bool on_demand) {
 IndexSchema described_index(ValueView index, bool global, ValueView definitions, bool on_demand) {
   IndexSchema schema{.name = std::string(index["IndexName"].text()), .global = global};
   schema.key = described_key(index["KeySchema"], definitions, "index " + schema.name);
-  const std::string_view projects = index["Projection"]["ProjectionType"].text();
-  if (projects == "KEYS_ONLY") schema.projects = IndexSchema::Projects::keys_only;
-  if (projects == "INCLUDE") schema.projects = IndexSchema::Projects::include;
-  for (const ValueView name : index["Projection"]["NonKeyAttributes"].elements()) {
-    schema.included.emplace_back(name.text());
-  }
+  read_index_projection(index, schema);
   schema.throughput = described_throughput(index, on_demand);
   const std::string_view status = index["IndexStatus"].text();
   schema.backfilling = index["Backfilling"].is_true() || status == "CREATING" || status == "DELETING";
@@ -129,6 +124,15 @@ void write_indexes(JsonWriter& json, const TableSchema& table, bool global) {
 }
 
 }  // namespace
+
+void read_index_projection(ValueView index, IndexSchema& schema) {
+  const std::string_view projects = index["Projection"]["ProjectionType"].text();
+  if (projects == "KEYS_ONLY") schema.projects = IndexSchema::Projects::keys_only;
+  if (projects == "INCLUDE") schema.projects = IndexSchema::Projects::include;
+  for (const ValueView name : index["Projection"]["NonKeyAttributes"].elements()) {
+    schema.included.emplace_back(name.text());
+  }
+}
 
 TableSchema table_from_description(ValueView description) {
   ValueView table = description;

@@ -11,6 +11,8 @@ namespace prejoin {
 // The TTL attribute is in none of them. Throws Error if there is no table name or no usable key.
 [[nodiscard]] TableSchema table_from_description(ValueView description);
 [[nodiscard]] TableSchema parse_table_description(std::string_view json);
+// What the "Projection" of an index says.
+void read_index_projection(ValueView index, IndexSchema& schema);
 
 // CreateTable's request. A key attribute of unknown type becomes S.
 [[nodiscard]] std::string create_table_json(const TableSchema& table);

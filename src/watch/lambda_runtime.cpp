@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <future>
 
+#include "base/environment.h"
 #include "base/json_writer.h"
 
 namespace prejoin {
@@ -13,8 +14,8 @@ namespace {
 const std::string runtime_api_root = "/2018-06-01/runtime";
 
 dynamodb::Endpoint runtime_api_endpoint() {
-  const char* address = std::getenv("AWS_LAMBDA_RUNTIME_API");
-  if (address == nullptr || *address == '\0') {
+  const std::string address = environment("AWS_LAMBDA_RUNTIME_API");
+  if (address.empty()) {
     throw bad_input("`prejoin lambda` runs inside AWS Lambda, and AWS_LAMBDA_RUNTIME_API is not set.",
                     "Deploy the zip that `make lambda` builds, or use `prejoin watch` here.");
   }

@@ -32,7 +32,7 @@ struct Row {
            for (std::size_t at = 0; at < std::min(bytes.size(), 4 * cache_line); at += cache_line) {
              __builtin_prefetch(&bytes[at]);
            }
-           return row;
+           return row;  // NOLINT(bugprone-return-const-ref-from-parameter): it is in the span
          });
 }
 

@@ -162,12 +162,7 @@ KeySchema model_key(ValueView attributes) {
 
 IndexSchema model_index(ValueView index) {
   IndexSchema schema{.name = std::string(index["IndexName"].text()), .key = model_key(index["KeyAttributes"])};
-  const std::string_view projects = index["Projection"]["ProjectionType"].text();
-  if (projects == "KEYS_ONLY") schema.projects = IndexSchema::Projects::keys_only;
-  if (projects == "INCLUDE") schema.projects = IndexSchema::Projects::include;
-  for (const ValueView name : index["Projection"]["NonKeyAttributes"].elements()) {
-    schema.included.emplace_back(name.text());
-  }
+  read_index_projection(index, schema);
   return schema;
 }
 
