@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
+#include "base/environment.h"
 #include "base/parallel.h"
 #include "store/dynamodb/s3.h"
 
@@ -20,11 +20,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view partial_suffix = ".partial";
 constexpr std::size_t most_shards = 10'000;  // as many as an AWS Batch array job can have
 
-std::string environment_text(const char* name) {
-  const char* text = std::getenv(name);
-  return text == nullptr ? "" : text;
-}
-
 std::optional<std::size_t> shard_number(std::string_view text) {
   std::size_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
@@ -33,7 +28,7 @@ std::optional<std::size_t> shard_number(std::string_view text) {
 
 std::string scheduled_shard_index() {
   for (const char* name : {"AWS_BATCH_JOB_ARRAY_INDEX", "JOB_COMPLETION_INDEX"}) {
-    if (std::string index = environment_text(name); !index.empty()) return index;
+    if (std::string index = environment(name); !index.empty()) return index;
   }
   throw bad_input("--shard auto needs AWS_BATCH_JOB_ARRAY_INDEX or JOB_COMPLETION_INDEX, and neither is set.",
                   "Run it as an AWS Batch array job or a Kubernetes indexed Job, or give the index: --shard 0/16");
@@ -41,8 +36,8 @@ std::string scheduled_shard_index() {
 
 // The children of an array job have their parent's id, a colon and their index.
 std::string scheduled_run() {
-  if (std::string run = environment_text("PREJOIN_RUN"); !run.empty()) return run;
-  const std::string job = environment_text("AWS_BATCH_JOB_ID");
+  if (std::string run = environment("PREJOIN_RUN"); !run.empty()) return run;
+  const std::string job = environment("AWS_BATCH_JOB_ID");
   return job.contains(':') ? job.substr(0, job.find(':')) : "";
 }
 

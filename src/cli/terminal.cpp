@@ -8,10 +8,10 @@
 #include <cerrno>
 #include <chrono>
 #include <condition_variable>
-#include <cstdlib>
 #include <mutex>
 #include <thread>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/progress_line.h"
@@ -26,10 +26,7 @@ constexpr Seconds between_bars = 0.1;
 constexpr Seconds between_progress_logs = 30;
 
 bool takes_escapes(int descriptor) {
-  const char* no_color = std::getenv("NO_COLOR");
-  const char* terminal = std::getenv("TERM");
-  return isatty(descriptor) == 1 && (no_color == nullptr || *no_color == '\0') &&
-         (terminal == nullptr || std::string_view(terminal) != "dumb");
+  return isatty(descriptor) == 1 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
 }
 
 std::size_t columns_of(int descriptor) {
