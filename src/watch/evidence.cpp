@@ -21,10 +21,7 @@ constexpr std::size_t refs_tried_for_a_pair = 50;
 
 // The references on the side of a join that has many items, since the other side is the cheaper to look up.
 std::vector<Ref> refs_of_child(const Rule& rule, ItemView item) try {
-  if (!rule.aggregates) return holder_refs(rule, item);
-  Member member;
-  const Ref ref = member.fits(*rule.source, item) ? source_ref(rule, member.scope()) : Ref();
-  return ref ? std::vector{ref} : std::vector<Ref>();
+  return refs_on(rule, rule.aggregates ? Side::source : Side::holder, item);
 } catch (const Error&) {
   return {};
 }
