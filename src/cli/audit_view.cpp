@@ -23,10 +23,18 @@ constexpr std::size_t groups_in_an_audit = 12;
 constexpr std::size_t fewest_groups_of_a_rule = 3;
 constexpr std::uint64_t most_grouping_bytes = 64 << 20;
 
+bool lacks_only_consent(const Finding& finding) { return !finding.rule->repair && finding.kind <= Kind::extra; }
+
+// `repair: false` is explained once, at the end.
+Finding as_shown(Finding finding) {
+  if (lacks_only_consent(finding)) finding.reason.clear();
+  return finding;
+}
+
 FindingGroup shown_drift_group(const DriftGroup& group) {
   const Rule& rule = *group.finding.rule;
   const bool of_source = group.finding.kind == Kind::unindexed && !rule.source_via.empty();
-  FindingGroup shown{.finding = group.finding, .count = group.count, .noun = rule.holder->name};
+  FindingGroup shown{.finding = as_shown(group.finding), .count = group.count, .noun = rule.holder->name};
   if (of_source || !rule.each.empty()) shown.noun = of_source ? "item" : "element";
   for (const auto& [key, element] : group.examples) {
     shown.examples.push_back(element.empty() ? key_text(key) : key_text(key) + ' ' + element.text());
@@ -118,9 +126,11 @@ AuditReport audit_as_table(Workspace& workspace, const AuditRequest& request, bo
   DriftGroups groups(*workspace.rules(), std::min(most_grouping_bytes, workspace.options().memory_bytes / 8));
   std::pair<const std::string*, Key> last_item;
   bool repairable = false;
+  bool awaits_consent = false;
   const auto take = [&](const ReportedFinding& reported) {
     if (reported.known) return;
     repairable = repairable || reported.finding.repairable;
+    awaits_consent = awaits_consent || lacks_only_consent(reported.finding);
     if (!each_item) {
       groups.add(reported.key, reported.finding);
       return;
@@ -129,13 +139,17 @@ AuditReport audit_as_table(Workspace& workspace, const AuditRequest& request, bo
       last_item = {&reported.table, reported.key};
       print(render_item_heading(reported.table, reported.key));
     }
-    print(render_finding(reported.finding, reported.finding.rule->name));
+    print(render_finding(as_shown(reported.finding), reported.finding.rule->name));
   };
   AuditReport report = run_audit(workspace, request, take, job);
   if (!each_item) print_drift_groups(groups, report);
   if (report.findings > report.known) print_line();
   print_line(rules_table(report));
   print_audit_verdict(report);
+  if (awaits_consent) {
+    print_line(
+        styled("A rule with `repair: false` is only reported. To repair its drift, remove that line.", Style::yellow));
+  }
   if (repairable && request.partials.empty()) print_repair_hint(request, workspace.options());
   return report;
 }

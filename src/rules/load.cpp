@@ -41,7 +41,7 @@ class RulesReader {
     std::vector<Rule> rules;
     for (const Entry& entry : entries_under(root, "tables")) tables.push_back(table(entry));
     for (const Entry& entry : entries_under(root, "entities")) entities.push_back(entity(entry));
-    for (const Entry& entry : entries_under(root, "rules")) rules.push_back(rule(entry));
+    for (const Entry& entry : entries_under(root, "rules")) rules.push_back(rule(entry, entities));
     return std::make_shared<const Rules>(text, std::move(tables), std::move(entities), std::move(rules));
   }
 
@@ -80,7 +80,7 @@ class RulesReader {
     return entity;
   }
 
-  [[nodiscard]] Rule rule(const Entry& entry) const {
+  [[nodiscard]] Rule rule(const Entry& entry, const std::vector<Entity>& entities) const {
     const Node& map = map_of(entry);
     check_keys(map, "a rule",
                {"holder", "source", "each", "join", "copy", "where", "source_where", "orphans", "repair", "via",
@@ -94,6 +94,11 @@ class RulesReader {
               .via = optional_name(map, "via"),
               .source_via = optional_name(map, "source_via"),
               .optional = optional_paths(map)};
+    for (const std::string_view role : {"holder", "source"}) {
+      const Entry* named = find(map, role);
+      if (named != nullptr)
+        std::ignore = parsed(*named->value, [&] { return &entity_named(entities, named->value->text); });
+    }
     if (const Entry* each = find(map, "each")) rule.each = path(text_node(*each));
     for (const Entry& join : entries_under(map, "join")) {
       rule.joins.push_back({.holder = value(*join.key), .source = value(text_node(join))});
@@ -171,7 +176,7 @@ class RulesReader {
     for (const Entry& entry : map.entries) {
       if (std::ranges::contains(known, entry.key->text)) continue;
       throw document_.error(*entry.key, fmt::format("`{}` is not a key of {}.", entry.key->text, owner),
-                            fmt::format("The nearest is `{}`. The keys are: {}.", nearest_name(entry.key->text, known),
+                            fmt::format("Did you mean `{}`? The keys are: {}.", nearest_name(entry.key->text, known),
                                         fmt::join(known, ", ")));
     }
   }

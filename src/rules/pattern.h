@@ -25,7 +25,7 @@ class Pattern {
   // Whether the whole text fits; `captured` has room for one view for each capture.
   [[gnu::always_inline]] bool match(std::string_view text, std::string_view* captured) const {
     if (captures_.empty()) return same_short_text(text, prefix_);
-    return text.size() > prefix_.size() && same_short_text({text.data(), prefix_.size()}, prefix_) &&
+    return text.size() > prefix_.size() && same_short_text(text.substr(0, prefix_.size()), prefix_) &&
            match_captures(text.substr(prefix_.size()), captured);
   }
   // Whether some text could fit both.

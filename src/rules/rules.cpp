@@ -39,6 +39,10 @@ void about(std::string_view what, const Named& named, Work work) {
 
 }  // namespace
 
+const Entity& entity_named(const std::vector<Entity>& entities, std::string_view name) {
+  return require_named(entities, name, "entity");
+}
+
 Rules::Rules(std::string text, std::vector<TableSettings> tables, std::vector<Entity> entities, std::vector<Rule> rules)
     : text_(std::move(text)), tables_(std::move(tables)), entities_(std::move(entities)), rules_(std::move(rules)) {
   for (Entity& entity : entities_) {
@@ -48,8 +52,8 @@ Rules::Rules(std::string text, std::vector<TableSettings> tables, std::vector<En
   }
   for (Rule& rule : rules_) {
     about("rule", rule, [&] {
-      rule.holder = &require_named(entities_, rule.holder_name, "entity");
-      if (!rule.source_name.empty()) rule.source = &require_named(entities_, rule.source_name, "entity");
+      rule.holder = &entity_named(entities_, rule.holder_name);
+      if (!rule.source_name.empty()) rule.source = &entity_named(entities_, rule.source_name);
       analyse_rule(rule);
     });
   }

@@ -117,6 +117,9 @@ class Rules {
   std::vector<Rule> rules_;
 };
 
+// Throws Error with the nearest name.
+[[nodiscard]] const Entity& entity_named(const std::vector<Entity>& entities, std::string_view name);
+
 // Whether one item could belong to both, as far as their patterns and `where` tell.
 [[nodiscard]] bool may_overlap(const Entity& a, const Entity& b);
 // Whether a change at this path of a holder, or of a source, can change the rule's verdict. Its own copies aside.

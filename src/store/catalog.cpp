@@ -27,10 +27,17 @@ const TableSchema& Catalog::table(const std::string& alias, const Job& job) {
     const std::vector<std::string> names = reader_->table_names(job);
     if (!std::ranges::contains(names, name) && std::ranges::contains(names, alias)) name = alias;
   }
-  TableSchema schema = reader_->describe(name, job);
+  const auto declared = std::ranges::find(settings_, alias, &TableSettings::alias);
+  TableSchema schema;
+  try {
+    schema = reader_->describe(name, job);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::not_found || declared == settings_.end() || !reader_->live()) throw;
+    throw Error(error.code(), error.cause(),
+                fmt::format("{} If it goes by another name there, add --table {}=NAME.", error.next_step(), alias));
+  }
   schema.alias = alias;
 
-  const auto declared = std::ranges::find(settings_, alias, &TableSettings::alias);
   if (declared != settings_.end() && !declared->key.empty()) {
     if (schema.key.empty()) {
       schema.key.partition.push_back({declared->key.front()});

@@ -22,7 +22,7 @@ using packing::Packer;
 
 // A name's start as a number, which settles most comparisons of order.
 std::uint64_t head_of(std::string_view name) {
-  const std::uint64_t word = word_at(name.data());
+  const std::uint64_t word = word_at(name.begin());
   return std::byteswap(name.size() >= sizeof word ? word : word & ~(~std::uint64_t{0} << (8 * name.size())));
 }
 

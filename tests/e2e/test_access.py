@@ -258,7 +258,8 @@ def test_a_named_profile_that_fails_never_becomes_another_identity(blog, contain
         (["--profile", "typo"], {}, "no AWS profile named typo", "list-profiles"),
         ([], {"AWS_REGION": None, "AWS_DEFAULT_REGION": None}, "No AWS region is set", "--region"),
         (["--endpoint-url", "localhost:8000"], {}, "not an http or https address", "http://localhost:8000"),
-        (["--table", "blog=blgo"], {}, "no table named blgo", "The nearest is"),
+        (["--table", "blog=blgo"], {}, "no table named blgo", "Did you mean"),
+        (["--table", "blog=blgo"], {}, "no table named blgo", "--table blog=NAME"),
         (["--table", "blog=b"], {}, "no table named b ", "--region"),
     ],
 )

@@ -76,6 +76,15 @@ def test_a_live_audit_scans_once_confirms_its_suspects_and_never_writes(prejoin,
     assert saved_scans(prejoin) == []
 
 
+def test_rules_that_do_not_repair_are_explained_once(prejoin, live):
+    rules = prejoin.write(
+        "draft.yaml", (prejoin.folder / "prejoin.yaml").read_text().replace("    copy:", "    repair: false\n    copy:")
+    )
+    report = prejoin("audit", "--rules", rules, exit=2).stdout
+    assert report.count("repair: false") == 1
+    assert "remove that line" in report
+
+
 def test_a_scan_cut_short_is_an_error_and_resumes_where_it_stopped(prejoin, live):
     def deny_later_segments(request):
         if request.operation == "Scan" and live.counts["Scan"] > 1:

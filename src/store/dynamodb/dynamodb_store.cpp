@@ -151,12 +151,12 @@ class DynamoDbStore : public Store {
     std::string hint;
     try {
       const std::string nearest = nearest_name(name, table_names(job));
-      hint = nearest.empty() ? "There are no tables there at all. " : fmt::format("The nearest is {}. ", nearest);
+      hint = nearest.empty() ? "There are no tables there at all. " : fmt::format("Did you mean {}? ", nearest);
     } catch (const ServiceError&) {
       hint.clear();  // listing tables takes a permission of its own
     }
     return {ErrorCode::not_found, fmt::format("There is no table named {} {}.", name, session_.transport().place()),
-            hint + "Check --region and --profile, or give the deployed name with --table ALIAS=NAME."};
+            hint + "Check --region and --profile."};
   }
 
   void await_table(const std::string& name, const Job& job) {

@@ -100,10 +100,11 @@ TEST(LoadRules, SlipsNameThePlaceAndTheFix) {
     const char* advice;
   };
   const Case cases[] = {
-      {"    holder:", "    holdr:", "r.yaml:21:5", "nearest is `holder`"},
+      {"    holder:", "    holdr:", "r.yaml:21:5", "Did you mean `holder`"},
+      {"source: product", "source: products", "r.yaml:22:13", "Did you mean product?"},
       {"    holder: ", "    holder:\u00a0", "r.yaml:21:12", "no-break space"},
       {"    holder:", "\u00a0   holder:", "r.yaml:21:1", "no-break space"},
-      {"entities:", "entitys:", "r.yaml:4:1", "nearest is `entities`"},
+      {"entities:", "entitys:", "r.yaml:4:1", "Did you mean `entities`"},
       {"    via: bySku", "    source: order", "r.yaml:32:5", "first is on line 22"},
       {"\"#META\"", "#META", "r.yaml:9:7", "SK: \"#META\""},
       {" bySku", "", "r.yaml:32:5", "has no value"},
