@@ -177,6 +177,9 @@ std::vector<std::string> Binding::notes() const {
   for (const std::string& field : uses_.fields) {
     notes.push_back(fmt::format("A map in the rows read never has the key `{}`, so it is NULL there.", field));
   }
+  if (outline_->picks_by_position) {
+    notes.emplace_back("SQL counts a list from 1, so its [1] is the [0] of a finding, a rule or an UPDATE.");
+  }
   return notes;
 }
 
@@ -214,6 +217,10 @@ std::string Binding::sql() {
   }
   rewrite_names();
   rewrite_literals();
+  // DuckDB would head the column (a[1])."b".
+  for (const auto& [begin, end] : outline_->printed_paths) {
+    rewrite_.replace(end, end, " AS " + quoted_name(query_.substr(begin, end - begin)) + " ");
+  }
   return rewrite_.applied_to(query_);
 }
 

@@ -24,7 +24,7 @@ class Binding {
   [[nodiscard]] std::string sql_without_files(const Database& database) const;
   // Gives a column, or a field, to a name that DuckDB could not find. False if that is not what went wrong.
   bool supply_missing(const Failure& failure);
-  // What the user should know of the names that no item has. Throws QueryError where letter case is why.
+  // What the user should know of its names and paths. Throws QueryError for a name in the wrong letter case.
   [[nodiscard]] std::vector<std::string> notes() const;
 
   // What has been added to the names of attributes that SQL would take for others.

@@ -99,6 +99,7 @@ class Outliner {
         printed_column(item, index);
       } else {
         visit(item, index);
+        if (outermost && !item["alias"] && path_root(item)) printed_path(path_root(item));
       }
     }
     for (const std::string_view clause : {"where_clause", "group_expressions", "having", "qualify", "modifiers"}) {
@@ -214,11 +215,7 @@ class Outliner {
     if (!function.starts_with("read_")) return;
     std::size_t first = token_at(*tokens_, position_of(node).value_or(0));
     if (tokens_->at(first + 1).is(":")) first += 2;
-    std::size_t last = first + 1;
-    for (int depth = 1; depth > 0;) {
-      const Token& token = tokens_->at(++last);
-      depth += static_cast<int>(token.is("(")) - static_cast<int>(token.is(")"));
-    }
+    const std::size_t last = closing_bracket(*tokens_, first + 1);
     outline_.files.push_back({(*tokens_)[first].begin, (*tokens_)[last].end(), node["alias"] ? "" : function});
   }
 
@@ -252,6 +249,7 @@ class Outliner {
     const std::vector<ValueView> children = elements_of(node["children"]);
     const std::string_view function = node["function_name"].text();
     const std::string_view type = node["type"].text();
+    if (type == "ARRAY_EXTRACT" && path_root(node)) check_position(children.back());
     if (type == "LAMBDA") {
       define(node["lhs"]["column_names"]);
       for (const ValueView parameter : node["lhs"]["children"].elements()) define(parameter["column_names"]);
@@ -267,6 +265,17 @@ class Outliner {
     } else if (type == "COMPARE_IN" || type == "COMPARE_NOT_IN") {
       note_equality(children, first_mention);
     }
+  }
+
+  // Everywhere else in prejoin a path counts from 0. Here that would give NULL, whatever the list holds.
+  void check_position(ValueView subscript) {
+    const Value position = literal_of(subscript);
+    if (!position->is(Type::number) || position->text().starts_with('-')) return;
+    outline_.picks_by_position = true;
+    if (position->text() != "0") return;
+    throw QueryError(bad_input("SQL counts a list's elements from 1, where DynamoDB's paths count from 0.",
+                               "Add 1 to each position: the first element is [1]. In JSON, it is x -> 0."),
+                     position_of(subscript).value_or(0));
   }
 
   // A name, then what it is compared with.
@@ -309,6 +318,17 @@ class Outliner {
     }
     parts.pop_back();
     open_all(parts);
+  }
+
+  void printed_path(ValueView root) {
+    const std::vector<Token>& tokens = *tokens_;
+    const std::size_t first = token_at(tokens, position_of(root).value_or(0));
+    if (first == 0 || tokens[first - 1].is("(")) return;
+    std::size_t last = first;
+    while (last + 2 < tokens.size() && (tokens[last + 1].is(".") || tokens[last + 1].is("["))) {
+      last = tokens[last + 1].is(".") ? last + 2 : closing_bracket(tokens, last + 1);
+    }
+    outline_.printed_paths.emplace_back(tokens[first].begin, tokens[last].end());
   }
 
   void star(ValueView node, std::size_t index) {

@@ -100,8 +100,10 @@ struct Outline {
   std::vector<QueryScope> scopes{1};  // the first is empty, and encloses the query
   std::vector<Mention> mentions;
   std::vector<FileMention> files;
-  std::set<std::string> table_aliases;  // folded
-  std::set<std::string> defined_names;  // folded: aliases of any kind, and lambda parameters
+  std::vector<std::pair<std::size_t, std::size_t>> printed_paths;  // in the text: those like a[1].b, with no alias
+  bool picks_by_position = false;                                  // a path has a number in brackets
+  std::set<std::string> table_aliases;                             // folded
+  std::set<std::string> defined_names;                             // folded: aliases of any kind, and lambda parameters
   Uses uses;
 
   // Whether `inner` is the scope `outer` or is nested in it.

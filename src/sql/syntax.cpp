@@ -124,6 +124,11 @@ std::vector<std::string> name_parts(ValueView node) {
   return parts;
 }
 
+ValueView path_root(ValueView node) {
+  while (has_type(node, "ARRAY_EXTRACT") || has_type(node, "STRUCT_EXTRACT")) node = node["children"].at(0);
+  return has_class(node, "COLUMN_REF") ? node : ValueView();
+}
+
 Value literal_of(ValueView node) {
   if (has_class(node, "CAST") && node["cast_type"]["id"].text() == "BOOLEAN") {
     const Value letter = literal_of(node["child"]);

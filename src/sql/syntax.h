@@ -16,6 +16,8 @@ namespace prejoin::sql {
 
 // The parts of p.author.name; none for any other expression.
 [[nodiscard]] std::vector<std::string> name_parts(ValueView node);
+// The name that a path such as a.b[1].c starts with; absent for any other expression.
+[[nodiscard]] ValueView path_root(ValueView node);
 // Text, an exact number or a boolean; absent for any other expression.
 [[nodiscard]] Value literal_of(ValueView node);
 // The top-level ANDs.

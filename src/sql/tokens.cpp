@@ -118,6 +118,15 @@ std::size_t token_at(const std::vector<Token>& tokens, std::size_t position) {
   return static_cast<std::size_t>(std::ranges::lower_bound(tokens, position, {}, &Token::begin) - tokens.begin());
 }
 
+std::size_t closing_bracket(const std::vector<Token>& tokens, std::size_t open) {
+  std::size_t at = open;
+  for (int depth = 1; depth > 0 && at + 1 < tokens.size();) {
+    const Token& token = tokens[++at];
+    depth += static_cast<int>(token.is("(") || token.is("[")) - static_cast<int>(token.is(")") || token.is("]"));
+  }
+  return at;
+}
+
 std::vector<std::string_view> split_statements(std::string_view text) {
   std::vector<std::string_view> statements;
   const Token* first = nullptr;

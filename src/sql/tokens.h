@@ -27,6 +27,8 @@ struct Token {
 [[nodiscard]] std::vector<Token> tokenize(std::string_view text);
 // The index of the first token that begins at or after a position.
 [[nodiscard]] std::size_t token_at(const std::vector<Token>& tokens, std::size_t position);
+// The index of the bracket that closes the one at `open`, or of the last token.
+[[nodiscard]] std::size_t closing_bracket(const std::vector<Token>& tokens, std::size_t open);
 
 // The parts between semicolons that hold more than spaces and comments. They point into the text.
 [[nodiscard]] std::vector<std::string_view> split_statements(std::string_view text);

@@ -170,7 +170,21 @@ def test_quotes_ask_for_the_exact_spelling(sql):
 
 def test_a_misspelt_attribute_is_pointed_out(sql):
     assert "`tilte`, so it is NULL. The nearest name is `title`" in sql("SELECT tilte FROM post").stderr
-    assert "note" not in sql("SELECT title FROM post WHERE title = 'none'").stderr
+    assert "Note" not in sql("SELECT title FROM post WHERE title = 'none'").stderr
+
+
+def test_a_path_that_counts_from_zero_is_explained(live):
+    error = live.sql("SELECT PK FROM blog WHERE lineup[0].playerId = 'p057'", exit=1).stderr
+    assert "column 34: SQL counts a list's elements from 1" in error
+    assert reads(live) == {}
+
+
+def test_a_path_is_headed_as_it_was_typed(sql):
+    paths = ["lines[1].sku", 'o.lines[len([1, 2])]."sku"', "lines[-1]['sku']"]
+    result = sql(f"FROM odd o SELECT id, {','.join(paths)}, (lines[1]).qty AS n WHERE id = 1", "--format", "jsonl")
+    assert result.lines() == [{"id": 1, **dict(zip(paths, "abb")), "n": 2}]
+    assert "its [1] is the [0] of a finding" in result.stderr
+    assert "Note" not in sql("SELECT string_split(PK, '#')[2] FROM blog").stderr
 
 
 def test_table_names_need_no_exact_case(sql):

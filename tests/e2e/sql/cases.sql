@@ -343,8 +343,8 @@ SELECT id, address FROM odd WHERE id < 3;
 -- nested paths
 SELECT address.city, address.geo.lat, lines[1].sku FROM odd WHERE id < 3;
 ----
-{"city":"Bern","lat":46.9,"(lines[1]).sku":"a"}
-{"city":"Chur","lat":null,"(lines[1]).sku":null}
+{"city":"Bern","lat":46.9,"lines[1].sku":"a"}
+{"city":"Chur","lat":null,"lines[1].sku":null}
 
 -- a nested path that the row read lacks
 -- reads: GetItem
