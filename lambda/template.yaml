@@ -86,7 +86,7 @@ Resources:
                   - dynamodb:DescribeTimeToLive
                   - dynamodb:BatchGetItem
                   - dynamodb:UpdateItem
-                  - dynamodb:Scan # of a sample, before a rule first removes a copy; and for --allow-scan
+                  - dynamodb:Scan # of a sample, to catch a misspelt rule; and for --allow-scan
                 Resource:
                   Fn::Sub: arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${TableName}
               - Sid: FindHolders

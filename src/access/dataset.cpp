@@ -19,7 +19,8 @@ void check_vouched_index(const Dataset& data, const Rule& rule, Side side) {
   if (join_route(data, rule, side).kind != Route::Kind::scan) return;
   throw bad_input(
       fmt::format("The join does not tell {}, the partition key of index {}.", index.key.partition.front().name, name),
-      "Join on that attribute, give it a pattern in `match`, or derive it in a rule with no source.");
+      "Check the spelling of the join. Or join on that attribute, give it a pattern in `match`, or derive it in a rule "
+      "with no source.");
 }
 
 // Only now is it known which patterns are on the primary key, which is never written.

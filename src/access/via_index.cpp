@@ -1,25 +1,63 @@
 #include "access/via_index.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "access/join_route.h"
+#include "expr/print.h"
 
 namespace prejoin {
 
-std::string via_advice(const Dataset& data, const Rule& rule, Side side) {
+std::vector<std::string> via_candidates(const Dataset& data, const Rule& rule, Side side) {
   const bool of_holders = side == Side::holder;
   const Entity& entity = of_holders ? *rule.holder : *rule.source;
+  std::vector<std::string> names;
   for (const IndexSchema& index : data.table_of(entity).schema->indexes) {
     Rule vouched = rule;
     (of_holders ? vouched.via : vouched.source_via) = index.name;
     if (join_route(data, vouched, side).kind == Route::Kind::scan) continue;
     // One that can be queried without the join would list every item for each reference.
     vouched.joins.clear();
-    if (join_route(data, vouched, side).kind != Route::Kind::scan) continue;
-    return fmt::format("Index {0} can find them: if it holds every {1}, add `{2}: {0}` to the rule.", index.name,
-                       entity.name, of_holders ? "via" : "source_via");
+    if (join_route(data, vouched, side).kind == Route::Kind::scan) names.push_back(index.name);
   }
-  return "";
+  return names;
+}
+
+std::vector<std::string> index_key_for(const Rule& rule, Side side) {
+  const bool of_holders = side == Side::holder;
+  const Entity& entity = of_holders ? *rule.holder : *rule.source;
+  std::vector<std::string> key;
+  for (const Join& join : rule.joins) {
+    const Expr& value = of_holders ? join.holder : join.source;
+    const bool on_item = value.op == Op::item_path || (value.op == Op::path && (!of_holders || rule.each.empty()));
+    if (!on_item || !value.path.is_attribute() || std::ranges::contains(entity.captures, value.path.root())) return {};
+    key.push_back(value.path.root());
+  }
+  return key;
+}
+
+std::string index_advice(const Dataset& data, const Rule& rule, Side side) {
+  const bool of_holders = side == Side::holder;
+  if (const std::vector<std::string> names = via_candidates(data, rule, side); !names.empty()) {
+    return fmt::format("Index {0} can find them: if it holds every {1}, add `{2}: {0}` to the rule.", names.front(),
+                       of_holders ? rule.holder_name : rule.source_name, of_holders ? "via" : "source_via");
+  }
+  if (const std::vector<std::string> key = index_key_for(rule, side); !key.empty()) {
+    return fmt::format("Add an index on {}.", fmt::join(key, " and "));
+  }
+  if (of_holders && !rule.each.empty()) {
+    return fmt::format(
+        "No index can look inside {}. Keep one item for each element, or repair in batches with `prejoin plan`.",
+        rule.each.text());
+  }
+  std::vector<std::string> values;
+  values.reserve(rule.joins.size());
+  for (const Join& join : rule.joins) values.push_back(expr_text(of_holders ? join.holder : join.source));
+  return fmt::format(
+      "Store {} in a top-level attribute, which a rule with no source can keep right. Then index it, and join on it.",
+      fmt::join(values, " and "));
 }
 
 }  // namespace prejoin

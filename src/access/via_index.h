@@ -1,12 +1,17 @@
 #pragma once
 #include <string>
+#include <vector>
 
 #include "access/dataset.h"
 #include "rules/finding.h"
 
 namespace prejoin {
 
-// A sentence that names an existing index for the rule's `via` or `source_via`; empty if none would answer its join.
-[[nodiscard]] std::string via_advice(const Dataset& data, const Rule& rule, Side side);
+// The existing indexes that would answer the rule's join, were one named as its `via` or `source_via`.
+[[nodiscard]] std::vector<std::string> via_candidates(const Dataset& data, const Rule& rule, Side side);
+// The attributes that a new index would need as its key; none if the join is not on top-level attributes alone.
+[[nodiscard]] std::vector<std::string> index_key_for(const Rule& rule, Side side);
+// What would spare this side of the rule its Scan, in a sentence or two.
+[[nodiscard]] std::string index_advice(const Dataset& data, const Rule& rule, Side side);
 
 }  // namespace prejoin

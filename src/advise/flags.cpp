@@ -89,28 +89,14 @@ void flag_missing_index(const Dataset& data, const Rule& rule, Side side, const 
 
   const std::map<std::string, Type>& types = measured.entities.at(entity.name).join_types;
   std::vector<KeyAttribute> key;
-  std::vector<std::string> joined_on;
-  for (const Join& join : rule.joins) {
-    const Expr& value = side == Side::holder ? join.holder : join.source;
-    joined_on.push_back(expr_text(value));
-    const auto type = value.path.is_attribute() ? types.find(value.path.root()) : types.end();
-    if (type != types.end() && can_be_a_key(type->second)) key.push_back({type->first, type->second});
+  const std::vector<std::string> names = index_key_for(rule, side);
+  for (const std::string& name : names) {
+    const auto type = types.find(name);
+    if (type != types.end() && can_be_a_key(type->second)) key.push_back({name, type->second});
   }
-  if (std::string via = via_advice(data, rule, side); !via.empty()) {
-    flag.fix = std::move(via);
-  } else if (side == Side::holder && !rule.each.empty()) {
-    flag.fix = fmt::format(
-        "An index cannot see into {}. Keep one item for each element, or repair in batches with "
-        "`prejoin plan`.",
-        rule.each.text());
-  } else if (key.size() == rule.joins.size()) {
-    flag.fix = fmt::format("Add an index on {}:", fmt::join(joined_on, ", "));
+  flag.fix = index_advice(data, rule, side);
+  if (!key.empty() && key.size() == names.size() && via_candidates(data, rule, side).empty()) {
     flag.command = create_index_command(table, key, "KEYS_ONLY");
-  } else {
-    flag.fix = fmt::format(
-        "Store {} in a top-level attribute, which a rule with no source can keep right. Then index "
-        "it, and join on it.",
-        fmt::join(joined_on, ", "));
   }
   flags.push_back(std::move(flag));
 }
@@ -238,7 +224,7 @@ void add_pattern_route(const TableSchema& table, const PlacedPattern& placed, co
       flag.fix = fmt::format("If the index {0} holds every such item, name it: FROM {1}.{0}.", existing->name,
                              statement.target);
     } else {
-      flag.fix = fmt::format("Add an index on {}:", fmt::join(KeySchema{key}.names(), ", "));
+      flag.fix = fmt::format("Add an index on {}.", fmt::join(KeySchema{key}.names(), " and "));
       flag.command = create_index_command(table, key, "ALL");
     }
   }

@@ -1,9 +1,6 @@
 #include "app/check.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
 
 #include "access/join_route.h"
 #include "access/via_index.h"
@@ -13,22 +10,9 @@ namespace {
 
 std::string scan_advice(const Dataset& data, const Rule& rule, Side side) {
   const bool holders = side == Side::holder;
-  const std::string cost =
-      fmt::format("{}: finding the {}s of one {} scans {}.", rule.name, holders ? "holder" : "source",
-                  holders ? "source" : "holder", (holders ? rule.holder : rule.source)->table);
-  if (const std::string via = via_advice(data, rule, side); !via.empty()) return fmt::format("{} {}", cost, via);
-  if (holders && !rule.each.empty()) {
-    return fmt::format("{} No index can look inside {}.", cost, rule.each.text());
-  }
-  std::vector<std::string> names;
-  for (const Join& join : rule.joins) {
-    (holders ? join.holder : join.source).walk([&](const Expr& part) {
-      if (part.op == Op::path && !std::ranges::contains(names, part.path.text())) names.push_back(part.path.text());
-    });
-  }
-  return fmt::format("{} Add an index on {}; if there is one, and it holds every {}, name it with `{}`.", cost,
-                     fmt::join(names, " and "), holders ? rule.holder_name : rule.source_name,
-                     holders ? "via" : "source_via");
+  return fmt::format("{}: finding the {}s of one {} scans {}. {}", rule.name, holders ? "holder" : "source",
+                     holders ? "source" : "holder", (holders ? rule.holder : rule.source)->table,
+                     index_advice(data, rule, side));
 }
 
 void write_route(JsonWriter& json, std::string_view name, const std::optional<Route>& route) {
@@ -51,8 +35,10 @@ CheckReport check_rules(Workspace& workspace, const Job& job) {
     access.to_sources = join_route(data, rule, Side::source);
     access.to_holders = join_route(data, rule, Side::holder);
     if (access.to_sources->kind == Route::Kind::scan) report.advice.push_back(scan_advice(data, rule, Side::source));
-    // Nothing looks for the holders of a rule that never writes.
-    if (access.to_holders->kind == Route::Kind::scan && rule.repair && !rule.writes.empty()) {
+    // Nothing looks for the holders of a rule that never writes, but one word may be all that it lacks for when it
+    // does.
+    if (access.to_holders->kind == Route::Kind::scan && !rule.writes.empty() &&
+        (rule.repair || !via_candidates(data, rule, Side::holder).empty())) {
       report.advice.push_back(scan_advice(data, rule, Side::holder));
     }
   }

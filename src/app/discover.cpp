@@ -39,6 +39,19 @@ DiscoverOptions discover_options(Workspace& workspace, const DiscoverRequest& re
   return options;
 }
 
+// Copies often come from another table.
+void note_unread_tables(Workspace& workspace, const std::vector<std::string>& read, const Job& job) try {
+  std::vector<std::string> others = workspace.catalog().aliases(job);
+  std::erase_if(others, [&](const std::string& alias) {
+    return std::ranges::contains(read, alias) || std::ranges::contains(read, workspace.catalog().deployed_name(alias));
+  });
+  if (others.empty()) return;
+  job.progress().note(fmt::format("Not read: {:.500}. To find copies between tables, name them together.",
+                                  fmt::format("{}", fmt::join(others, ", "))));
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::access_denied) throw;  // reading a named table takes no right to list them
+}
+
 void write_texts(JsonWriter& json, std::string_view name, const std::vector<std::string>& texts) {
   json.key(name).begin_array();
   for (const std::string& text : texts) json.value(text);
@@ -55,6 +68,7 @@ void write_proposed_rule(JsonWriter& json, const ProposedRule& rule) {
   json.begin_object().field("name", rule.name).field("holder", rule.holder).field("source", rule.source);
   json.field("each", rule.each).field("where", rule.where).field("source_where", rule.source_where);
   write_text_pairs(json, "join", rule.joins);
+  json.field("via", rule.via.name).field("source_via", rule.source_via.name);
   json.key("copies").begin_array();
   for (const ProposedCopy& copy : rule.copies) {
     json.begin_object().field("path", copy.path).field("value", copy.value);
@@ -86,7 +100,9 @@ double discover_cost(Workspace& workspace, const DiscoverRequest& request, const
 }
 
 Discovery run_discover(Workspace& workspace, const DiscoverRequest& request, const Job& job) {
-  Discovery discovery = discover_rules(workspace.catalog(), discover_options(workspace, request, job), job);
+  const DiscoverOptions options = discover_options(workspace, request, job);
+  Discovery discovery = discover_rules(workspace.catalog(), options, job);
+  note_unread_tables(workspace, options.tables, job);
   if (!discovery.entities.empty()) return discovery;
   throw bad_input(fmt::format("There is nothing to discover. {}",
                               discovery.notes.empty() ? "There are no tables." : discovery.notes.front()),

@@ -61,9 +61,11 @@ Exit run_watch(WatchFlags& flags, Invocation& invocation) {
     });
     watch(workspace, flags.options, meters, listener, job);
   } catch (const Error& error) {
+    // Whoever started it reads a failure to start.
+    const bool for_the_log = !for_a_person && view.running();
     view.finish(store.usage());
     if (error.code() == ErrorCode::stopped) return Exit::done;
-    if (for_a_person) throw;
+    if (!for_the_log) throw;
     log_line(log_json(clock.now(), error));
     return Exit::error;
   }

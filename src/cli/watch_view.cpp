@@ -42,6 +42,11 @@ void WatchView::start(const WatchStart& start, const Target& target, int metrics
   }));
 }
 
+bool WatchView::running() {
+  const std::scoped_lock lock(mutex_);
+  return started_;
+}
+
 void WatchView::gather_repair(const WatchEvent& event) {
   const Finding& finding = *event.finding;
   const auto alike = std::ranges::find_if(repairs_, [&](const FindingGroup& group) {

@@ -16,6 +16,7 @@ class WatchView {
       : for_a_person_(for_a_person), dry_run_(dry_run), meters_(&meters), clock_(&clock) {}
 
   void start(const WatchStart& start, const Target& target, int metrics_port);
+  [[nodiscard]] bool running();
   void show(const WatchEvent& event);
   // From another thread, as often as it likes.
   void refresh(const Usage& usage);

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "access/join_route.h"
+#include "audit/hints.h"
 #include "base/error.h"
 
 namespace prejoin {
@@ -15,6 +16,7 @@ namespace {
 // Records wait for a sample, and a misspelt rule takes all of one, so it is small and seldom.
 constexpr std::uint64_t first_sampled_items = 100;
 constexpr std::uint64_t most_sampled_items = 20'000;
+constexpr std::uint64_t items_searched_for_a_name = 2'000;
 constexpr Seconds longest_sample = 10;
 constexpr Seconds between_samples = 3600;
 constexpr std::size_t refs_tried_for_a_pair = 50;
@@ -26,12 +28,43 @@ std::vector<Ref> refs_of_child(const Rule& rule, ItemView item) try {
   return {};
 }
 
+// Some accounts forbid every Scan, and a sample may hold a faulty item. Neither should stop the other repairs.
+void as_far_as_allowed(const Job& job, const std::function<void()>& look) try { look(); } catch (const Error& error) {
+  if (error.code() != ErrorCode::access_denied && error.code() != ErrorCode::bad_input) throw;
+  job.progress().note(fmt::format("The rules could not be tried on a sample: {}", error.cause()));
+}
+
+bool has_path(const Entity& entity, const Path& path, ItemView item) {
+  bool found = false;
+  for_each_at(item, path, [&](const Path& /*place*/, ValueView /*value*/) { found = true; });
+  return found && Member().fits_patterns(entity, item);
+}
+
 }  // namespace
 
+bool Evidence::Unwritten::is_added_by(const Finding& finding) const {
+  return entity == finding.rule->holder && (std::ranges::contains(entity->touch, path, &Touch::path) ||
+                                            (finding.kind == Kind::missing && path == path_in_any_element(finding)));
+}
+
+Evidence::Evidence(const Dataset& data, std::set<std::string> proven)
+    : data_(&data), census_(data.rules()), proven_(std::move(proven)) {
+  for (const Rule& rule : data.rules().rules()) {
+    std::vector<Path> paths = rule.writes;
+    for (const Touch& touch : rule.holder->touch) paths.push_back(touch.path);
+    for (const Path& path : paths) {
+      if (!std::ranges::contains(rule.holder->optional, path)) unwritten_.push_back({rule.holder, path});
+    }
+  }
+}
+
 void Evidence::observe(const RuledTable& table, ItemView item) {
-  if (!item || proven_.size() == data_->rules().rules().size()) return;
+  if (!item) return;
   try {
-    census_.observe(table, item);
+    std::erase_if(unwritten_, [&](const Unwritten& each) {
+      return each.entity->table == table.schema->alias && has_path(*each.entity, each.path, item);
+    });
+    if (proven_.size() < data_->rules().rules().size()) census_.observe(table, item);
   } catch (const Error&) {
     return;  // an item at odds with its own key proves nothing, and is reported where it is decided on
   }
@@ -65,57 +98,91 @@ bool Evidence::pairs_any(const Rule& rule, const std::vector<Ref>& refs, const J
   });
 }
 
-void Evidence::sample(const RuledTable& table, const Finding& finding, const Job& job) {
-  const Rule& rule = *finding.rule;
-  const bool needs_pair = rule.source != nullptr && finding.sources == 0 &&
-                          &table == &data_->table_of(rule.aggregates ? *rule.source : *rule.holder);
-  const auto path_unseen = [&] {
-    return std::ranges::any_of(census_.unseen(), [&](const Census::Unseen& unseen) {
-      return unseen.rule == &rule && &data_->table_of(*unseen.entity) == &table;
-    });
-  };
+void Evidence::sample(const RuledTable& table, const Projection& projection, std::uint64_t most_items,
+                      const std::function<void(ItemView)>& visit, const std::function<bool()>& wants_more,
+                      const Job& job) {
+  if (!wants_more()) return;
   const Seconds give_up_at = job.clock().now() + longest_sample;
   std::mutex mutex;
   std::uint64_t items = 0;
-  std::set<Ref> refs;
-  const auto wants_refs = [&] { return needs_pair && refs.size() < refs_tried_for_a_pair; };
-  const auto wants_more = [&] {
-    return !vouches_for(finding) && (path_unseen() || wants_refs()) && items < most_sampled_items &&
-           job.clock().now() < give_up_at;
-  };
   const PageSink take = [&](const Page& page) {
     const std::scoped_lock lock(mutex);
     items += page.items.size();
     for (const ItemView item : page.items) {
       observe(table, item);
-      if (wants_refs()) refs.insert_range(refs_of_child(rule, item));
+      visit(item);
     }
-    return wants_more();
+    return wants_more() && items < most_items && job.clock().now() < give_up_at;
   };
-  if (!wants_more()) return;
-  data_->reader().scan(*table.schema, {.read = {table.projection}, .wanted_items = first_sampled_items}, take, job);
+  data_->reader().scan(*table.schema, {.read = {projection}, .wanted_items = first_sampled_items}, take, job);
+}
+
+void Evidence::look_for_reads_in(const RuledTable& table, const Finding& finding, const Job& job) {
+  const Rule& rule = *finding.rule;
+  const bool needs_pair = rule.source != nullptr && finding.sources == 0 &&
+                          &table == &data_->table_of(rule.aggregates ? *rule.source : *rule.holder);
+  const auto is_here = [&](const Census::Unseen& unseen) {
+    return unseen.rule == &rule && &data_->table_of(*unseen.entity) == &table;
+  };
+  std::set<Ref> refs;
+  const auto wants_refs = [&] { return needs_pair && refs.size() < refs_tried_for_a_pair; };
+  const auto take_refs = [&](ItemView item) {
+    if (wants_refs()) refs.insert_range(refs_of_child(rule, item));
+  };
+  const auto wants_more = [&] {
+    return !vouches_for(finding) && (wants_refs() || std::ranges::any_of(census_.unseen(), is_here));
+  };
+  sample(table, table.projection, most_sampled_items, take_refs, wants_more, job);
   if (!refs.empty() && !vouches_for(finding) && pairs_any(rule, {refs.begin(), refs.end()}, job)) observe_pair(rule);
 }
 
-void Evidence::look_for(const Finding& finding, const Job& job) {
+void Evidence::look_for_reads(const Finding& finding, const Job& job) {
   const Rule& rule = *finding.rule;
   if (vouches_for(finding) || job.clock().now() < next_sample_[&rule]) return;
-  try {
+  as_far_as_allowed(job, [&] {
     if (rule.source != nullptr && rule.source->table != rule.holder->table) {
-      sample(data_->table_of(*rule.source), finding, job);
+      look_for_reads_in(data_->table_of(*rule.source), finding, job);
     }
-    sample(data_->table_of(*rule.holder), finding, job);
-  } catch (const Error& error) {
-    // Some accounts forbid every Scan, and a sample may hold a faulty item. Neither should stop the other repairs.
-    if (error.code() != ErrorCode::access_denied && error.code() != ErrorCode::bad_input) throw;
-    job.progress().note(fmt::format("Rule {} could not be tried on a sample: {}", rule.name, error.cause()));
-  }
+    look_for_reads_in(data_->table_of(*rule.holder), finding, job);
+  });
   if (!vouches_for(finding)) next_sample_[&rule] = job.clock().now() + between_samples;
 }
 
-std::string Evidence::doubt(const Rule& rule) const {
+// Other holders count too: this one may lack both spellings, and our write to it would pass for evidence.
+void Evidence::look_for_near_miss(const Entity& entity, const Path& path, ItemView holder, const Job& job) {
+  const auto is_it = [&](const Unwritten& each) { return each.entity == &entity && each.path == path; };
+  Candidates names;
+  names.add_paths(holder, path);
+  const auto take_names = [&](ItemView item) {
+    if (Member().fits_patterns(entity, item)) names.add_paths(item, path);
+  };
+  const auto unseen = [&] { return std::ranges::any_of(unwritten_, is_it); };
+  as_far_as_allowed(job,
+                    [&] { sample(data_->table_of(entity), {}, items_searched_for_a_name, take_names, unseen, job); });
+  for (Unwritten& each : unwritten_ | std::views::filter(is_it)) each.near_miss = names.near_miss(path.text());
+}
+
+void Evidence::look_into(const Finding& finding, ItemView holder, const Job& job) {
+  observe(data_->table_of(*finding.rule->holder), holder);
+  look_for_reads(finding, job);
+  const auto is_due = [&](const Unwritten& each) { return !each.near_miss && each.is_added_by(finding); };
+  for (auto due = std::ranges::find_if(unwritten_, is_due); due != unwritten_.end();
+       due = std::ranges::find_if(unwritten_, is_due)) {
+    look_for_near_miss(*due->entity, Path(due->path), holder, job);  // a copy, since looking may erase the entry
+  }
+}
+
+std::string Evidence::doubt(const Finding& finding) const {
+  for (const Unwritten& each : unwritten_) {
+    if (!each.near_miss || each.near_miss->empty() || !each.is_added_by(finding)) continue;
+    return fmt::format(
+        "held back: no {} has been seen with {}, and the nearest name is {}; correct the rules or, if it is a new "
+        "attribute, list it under the entity's `optional`",
+        each.entity->name, each.path.text(), *each.near_miss);
+  }
+  if (vouches_for(finding)) return "";
   for (const Census::Unseen& unseen : census_.unseen()) {
-    if (unseen.rule != &rule) continue;
+    if (unseen.rule != finding.rule) continue;
     return fmt::format("held back: no {} has been seen with {}; correct the rule, or list that path under `optional`",
                        unseen.entity->name, unseen.path.text());
   }

@@ -35,23 +35,24 @@ std::vector<bool> Mender::screen(const RuledTable& table, const RuleMask& rules,
   return suspect;
 }
 
-bool Mender::permits(const Finding& finding, const Job& job) {
+bool Mender::permits(const Finding& finding, ItemView holder, const Job& job) {
   if (finding.ref && has_source_(finding)) evidence_.observe_pair(*finding.rule);
-  evidence_.look_for(finding, job);
-  return evidence_.vouches_for(finding);
+  evidence_.look_into(finding, holder, job);
+  return evidence_.doubt(finding).empty();
 }
 
 void Mender::repair_batch(const RuledTable& table, const RuleMask& rules, std::span<Repair> batch, const Job& job) {
   const auto observe = std::bind_front(&Evidence::observe, &evidence_);
   LiveSources sources(*context_.data, {.observe = observe}, job);
   try {
-    repair(*context_.data, *context_.store, table, batch,
-           {.permit = [&](std::size_t /*repair*/, const Finding& finding) { return permits(finding, job); },
-            .observe = observe,
-            .enabled = rules,
-            .sources = &sources,
-            .dry_run = context_.dry_run},
-           job);
+    repair(
+        *context_.data, *context_.store, table, batch,
+        {.permit = [&](std::size_t at, const Finding& finding) { return permits(finding, batch[at].holder.item, job); },
+         .observe = observe,
+         .enabled = rules,
+         .sources = &sources,
+         .dry_run = context_.dry_run},
+        job);
     evidence_.observe_pairs(sources);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::bad_input) throw;
@@ -101,9 +102,9 @@ void Mender::report_left(const RuledTable& table, const Repair& repair, const Fi
   WatchEvent event{WatchEvent::Kind::unrepaired, table.schema->alias, repair.holder.key, &finding, finding.reason};
   // Only permits() refuses a repair without giving a reason.
   const bool held_back = finding.kind <= Kind::extra && !finding.repairable && finding.reason.empty();
-  const std::string doubt = held_back ? evidence_.doubt(*finding.rule) : "";
+  const std::string doubt = held_back ? evidence_.doubt(finding) : "";
   if (held_back) {
-    event.reason = doubt;
+    event.reason = doubt.empty() ? "held back until a later item showed the rule to be right" : std::string_view(doubt);
   } else if (finding.repairable && context_.dry_run) {
     event.kind = WatchEvent::Kind::would_repair;
   } else if (finding.repairable) {

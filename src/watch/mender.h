@@ -41,7 +41,7 @@ class Mender {
   void report(const WatchEvent& event);
 
  private:
-  bool permits(const Finding& finding, const Job& job);
+  bool permits(const Finding& finding, ItemView holder, const Job& job);
   void repair_batch(const RuledTable& table, const RuleMask& rules, std::span<Repair> batch, const Job& job);
   void report_left(const RuledTable& table, const Repair& repair, const Finding& finding);
 

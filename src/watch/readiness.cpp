@@ -17,20 +17,19 @@ namespace {
 Error scan_refusal(const Dataset& data, const Rule& rule, Side side) {
   const bool of_holders = side == Side::holder;
   const Entity& entity = of_holders ? *rule.holder : *rule.source;
-  const std::string via = via_advice(data, rule, side);
   return {
       ErrorCode::refused,
       fmt::format("Rule {} has no key or index that is sure to find its {} ({}), so changes would each scan all of {}.",
                   rule.name, of_holders ? "holders" : "sources", entity.name, data.table_of(entity).schema->name),
-      fmt::format("{} Or set `repair: false` on the rule, or accept the scans with --allow-scan.",
-                  via.empty() ? "Add an index on the join; `prejoin advise` prints the command." : via)};
+      fmt::format("For {}: {}", rule.name, index_advice(data, rule, side))};
 }
 
 Error all_together(const std::vector<Error>& obstacles) {
   const auto distinct = [&](const std::string& (Error::*part)() const) {
     std::vector<std::string_view> texts;
     for (const Error& obstacle : obstacles) {
-      if (!std::ranges::contains(texts, (obstacle.*part)())) texts.emplace_back((obstacle.*part)());
+      const std::string_view text = (obstacle.*part)();
+      if (!text.empty() && !std::ranges::contains(texts, text)) texts.push_back(text);
     }
     return texts;
   };
@@ -45,6 +44,7 @@ void check_watchable(const Dataset& data, const WatchConsent& consent, std::vect
     throw Error(ErrorCode::refused, "No rule may write, so there is nothing to keep right.",
                 "Remove `repair: false` from the rules that you have reviewed.");
   }
+  bool scans = false;
   for (const Rule& rule : data.rules().rules()) {
     if (!WatchedRules::watches(rule)) continue;
     try {
@@ -54,8 +54,14 @@ void check_watchable(const Dataset& data, const WatchConsent& consent, std::vect
     }
     if (rule.source == nullptr || consent.allow_scan) continue;
     for (const Side side : {Side::holder, Side::source}) {
-      if (join_route(data, rule, side).kind == Route::Kind::scan) obstacles.push_back(scan_refusal(data, rule, side));
+      if (join_route(data, rule, side).kind != Route::Kind::scan) continue;
+      obstacles.push_back(scan_refusal(data, rule, side));
+      scans = true;
     }
+  }
+  if (scans) {
+    obstacles.emplace_back(ErrorCode::refused, "",
+                           "Or set `repair: false` on such a rule, or accept its scans with --allow-scan.");
   }
   if (!obstacles.empty()) throw all_together(obstacles);
 }

@@ -161,6 +161,34 @@ def test_a_table_larger_than_memory_gives_the_same_sample_in_any_order(prejoin):
     assert copies_in(found) == {("post", "authorName"): "name", ("user", "postCount"): "count()"}
 
 
+@pytest.mark.parametrize("unlisted", [0, 1])
+def test_an_index_that_lists_every_item_is_vouched_for(prejoin, dynalite, unlisted):
+    items = blog()
+    for post in items[60 + unlisted :]:
+        post |= {"GSI1PK": f"BY#{post['authorId']}", "GSI1SK": post["status"]}
+    prejoin.use(dynalite)
+    table = dynalite.create_table(indexes={"GSI1": ["GSI1PK", "GSI1SK"]})
+    prejoin("import", f"{table}={prejoin.write('blog.json', json.dumps(items))}", "--overwrite")
+    rules = {rule["name"]: rule for rule in prejoin("discover", table, "--format", "json").json()["rules"]}
+    assert rules["post-author"]["via"] == ("" if unlisted else "GSI1")
+    text = prejoin("discover", table).stdout
+    prejoin.write("prejoin.yaml", text)
+    advice = prejoin("check", "--format", "json").json()["advice"]
+    assert any("`via: GSI1`" in each for each in advice) == bool(unlisted)
+    if not unlisted:
+        assert (rules["user-post-summary"]["source_via"], advice) == ("GSI1", [])
+        prejoin.write("prejoin.yaml", text.replace("}: authorId", "}: authorID"))
+        assert "Check the spelling of the join" in prejoin("check", exit=1).stderr
+
+
+def test_it_says_what_it_did_not_read(prejoin):
+    prejoin.write("data.json", json.dumps({"blog": blog(posts=2001), "small": blog()}))
+    for table, other, sampled in (("blog", "small", True), ("small", "blog", False)):
+        run = prejoin("discover", table, "--from", "data.json")
+        assert f"Not read: {other}." in run.stderr
+        assert ("These counts are of a sample." in run.stdout) == sampled
+
+
 def test_a_bad_output_path_is_refused_before_any_read(prejoin):
     assert "nowhere/x" in prejoin("discover", "--from", "absent.json", "-o", "nowhere/x", exit=1).stderr
 

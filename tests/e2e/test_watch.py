@@ -125,10 +125,11 @@ rules: {{logo: {{holder: thing, source: owner, join: {{owner: id}}, copy: {{logo
 @pytest.mark.parametrize("view", [None, "NEW_IMAGE"])
 def test_an_unusable_stream_gets_the_command_that_fixes_it(prejoin, proxy, moto, view):
     blog = Blog(moto, 1, **({"StreamSpecification": {**BOTH_IMAGES, "StreamViewType": view}} if view else {}))
-    (failure,) = log_of(prejoin("watch", *blog.flags, exit=1).stderr)
-    assert f"aws dynamodb update-table --table-name {blog.table} " in failure["next_step"]
-    assert failure["next_step"].endswith("StreamEnabled=true,StreamViewType=NEW_AND_OLD_IMAGES")
-    assert ("StreamEnabled=false" in failure["next_step"]) == bool(view)
+    failure = prejoin("watch", *blog.flags, exit=1).stderr
+    assert failure.startswith("error: ")
+    assert f"aws dynamodb update-table --table-name {blog.table} " in failure
+    assert failure.endswith("StreamEnabled=true,StreamViewType=NEW_AND_OLD_IMAGES\n")
+    assert ("StreamEnabled=false" in failure) == bool(view)
 
 
 def test_every_obstacle_is_named_in_one_run(prejoin, proxy, moto):
@@ -140,8 +141,8 @@ entities: {{owner: {{table: {owners}}}, thing: {{table: {things}}}}}
 rules: {{logo: {{holder: thing, source: owner, join: {{owner: id}}, copy: {{logo: logo}}}}}}
 """,
     )
-    (failure,) = log_of(prejoin("watch", exit=1).stderr)
-    assert all(step in failure["next_step"] for step in (f"name {owners} ", f"name {things} ", "--allow-scan"))
+    failure = prejoin("watch", exit=1).stderr
+    assert all(step in failure for step in (f"name {owners} ", f"name {things} ", "--allow-scan"))
 
 
 def test_a_global_table_is_refused_without_the_users_word(prejoin, proxy, blog):

@@ -92,13 +92,13 @@ class AggregateSearch {
     if (reference != nullptr) filters_ = filters_on(children);
   }
 
-  std::vector<Candidate> run() {
+  std::vector<Explanation> run() {
     std::vector<const Column*> targets;
     for (const Column& column : parents_->columns) {
       if (column.may_be_copy() && !column.derived) targets.push_back(&column);
     }
     if (targets.empty() || examples_.empty()) return {};
-    std::vector<Candidate> found;
+    std::vector<Explanation> found;
     std::vector<std::string> buffers(examples_.size());
     std::vector<Cell> results(examples_.size());
     for (const Aggregate& aggregate : aggregates()) {
@@ -160,7 +160,7 @@ class AggregateSearch {
     return all;
   }
 
-  void try_on_all(const Aggregate& aggregate, const Column& target, std::vector<Candidate>& found) const {
+  void try_on_all(const Aggregate& aggregate, const Column& target, std::vector<Explanation>& found) const {
     Agreement agreement;
     std::string buffer;
     for (const Family& family : families_) {
@@ -181,7 +181,7 @@ class AggregateSearch {
       if (orders_text || (share_in(target.words, aggregate.value->words) == 1 && names_value < 1)) return;
     }
 
-    Candidate candidate{
+    Explanation candidate{
         .holder = parents_, .target = &target, .reference = reference_, .reversed = reference_ != nullptr};
     candidate.value = aggregate.text(children_->each);
     for (const Column* input : {aggregate.value, aggregate.other}) {
@@ -189,6 +189,7 @@ class AggregateSearch {
     }
     candidate.agree = agreement.agree();
     candidate.compared = agreement.compared();
+    candidate.sampled = families_.size() < parents_->probes.size();
     candidate.preference = -0.05 + 0.01 * (names_children + names_value) + (named ? 0.01 : 0);
     if (aggregate.filter != nullptr) {
       candidate.source_where = aggregate.filter->text();
@@ -212,8 +213,8 @@ class AggregateSearch {
 
 }  // namespace
 
-std::vector<Candidate> find_list_aggregates(const EntityData& entity) {
-  std::vector<Candidate> found;
+std::vector<Explanation> find_list_aggregates(const EntityData& entity) {
+  std::vector<Explanation> found;
   const auto add = [&](const Level& elements) {
     std::vector<Family> families;
     for (const Subject& probe :
@@ -238,7 +239,7 @@ std::vector<Candidate> find_list_aggregates(const EntityData& entity) {
   return found;
 }
 
-std::vector<Candidate> find_aggregates(const Reference& reference, const std::vector<Subject>& parents) {
+std::vector<Explanation> find_aggregates(const Reference& reference, const std::vector<Subject>& parents) {
   std::vector<Family> families;
   boost::unordered_flat_map<std::size_t, std::size_t> positions;
   for (const Subject& parent : std::span(parents).first(std::min(parents.size(), most_parents))) {

@@ -99,8 +99,8 @@ class LevelBuilder {
  public:
   LevelBuilder(EntityData& entity, std::size_t probes) : entity_(&entity), probes_(probes) {}
 
-  void build(Path each, std::vector<Subject> probes, std::size_t wildcards) {
-    Level& level = entity_->levels.emplace_back(entity_, std::move(each), std::move(probes));
+  void build(Path each, std::vector<Subject> probes, bool sampled, std::size_t wildcards) {
+    Level& level = entity_->levels.emplace_back(entity_, std::move(each), std::move(probes), sampled);
     add_captures(level);
     if (!level.each.empty() && level.each.steps.back().kind == Step::Kind::any_name) {
       level.columns.push_back(
@@ -119,8 +119,9 @@ class LevelBuilder {
     std::erase_if(level.columns, [](const Column& column) { return column.present == 0; });
     if (wildcards == deepest_wildcards) return;
     for (const Path& collection : collections) {
-      std::vector<Subject> elements = elements_of(level, collection);
-      if (!elements.empty()) build(level.each / collection, std::move(elements), wildcards + 1);
+      bool cut = sampled;
+      std::vector<Subject> elements = elements_of(level, collection, cut);
+      if (!elements.empty()) build(level.each / collection, std::move(elements), cut, wildcards + 1);
     }
   }
 
@@ -167,13 +168,15 @@ class LevelBuilder {
   }
 
   // Those that are maps, and only so many of each probe, lest one long list stand for all.
-  [[nodiscard]] std::vector<Subject> elements_of(const Level& level, const Path& collection) const {
+  [[nodiscard]] std::vector<Subject> elements_of(const Level& level, const Path& collection, bool& cut) const {
     std::vector<Subject> elements;
     for (const Subject& probe : level.probes) {
       const ValueView container = value_at(probe.value, collection.parent());
       const std::size_t limit = std::min(probes_, elements.size() + elements_of_each_probe);
       const auto add = [&](ValueView element, std::string_view key) {
-        if (element.is(Type::map) && elements.size() < limit) elements.push_back({probe.item, element, key});
+        if (!element.is(Type::map)) return;
+        cut = cut || elements.size() == limit;
+        if (elements.size() < limit) elements.push_back({probe.item, element, key});
       };
       for (const Field field : container.fields()) add(field.value, field.name);
       for (const ValueView element : container.elements()) add(element, "");
@@ -191,7 +194,7 @@ void add_levels(EntityData& entity, std::size_t probes) {
   std::vector<Subject> sample;
   for (const Row& row : std::span(entity.rows).first(std::min(entity.rows.size(), probes)))
     sample.push_back({row.item});
-  LevelBuilder(entity, probes).build({}, std::move(sample), 0);
+  LevelBuilder(entity, probes).build({}, std::move(sample), !entity.table->complete || entity.rows.size() > probes, 0);
 }
 
 }  // namespace prejoin::discover

@@ -50,8 +50,8 @@ class CopySearch {
     inputs_ = std::move(inputs);
   }
 
-  std::vector<Candidate> run() {
-    std::vector<Candidate> found;
+  std::vector<Explanation> run() {
+    std::vector<Explanation> found;
     for (const Column& target : holder_->columns) {
       if (!target.may_be_copy() || is_joined(target, &JoinPart::from) || echoes_own_id(target)) continue;
       for (const Formula& formula : formulas_for(target)) {
@@ -141,7 +141,7 @@ class CopySearch {
     return agreement;
   }
 
-  [[nodiscard]] std::optional<Candidate> tried(const Column& target, const Formula& formula) const {
+  [[nodiscard]] std::optional<Explanation> tried(const Column& target, const Formula& formula) const {
     const double fit = name_fit(target, formula);
     const bool named = fit > 0.49 || target.index_key;
     const bool may_be_history = fit == 1 && reference_ != nullptr && (reference_->affinity > 0.7 || reference_->by_key);
@@ -150,7 +150,7 @@ class CopySearch {
     Agreement agreement = count(target, formula, [](const Subject&) { return true; }, &agrees);
     if (!agreement.convincing(named, least)) return std::nullopt;
 
-    Candidate candidate{.holder = holder_, .target = &target, .reference = reference_, .value = formula.text()};
+    Explanation candidate{.holder = holder_, .target = &target, .reference = reference_, .value = formula.text()};
     for (const Formula::Piece& piece : formula.pieces) candidate.inputs.push_back(piece.column);
     if (is_sparse(agreement) && !narrow(candidate, formula, agreement)) return std::nullopt;
     candidate.agree = agreement.agree();
@@ -167,7 +167,7 @@ class CopySearch {
   }
 
   // Looks for the condition under which a sparse copy is kept. With none, it must at least be the rule.
-  bool narrow(Candidate& candidate, const Formula& formula, Agreement& agreement) const {
+  bool narrow(Explanation& candidate, const Formula& formula, Agreement& agreement) const {
     const std::size_t agreed = agreement.agree();
     const Column* tested = nullptr;
     for (const Filter& filter : filters_on(*holder_)) {
@@ -182,7 +182,7 @@ class CopySearch {
     return 4 * agreement.missing() < 3 * agreement.compared();
   }
 
-  [[nodiscard]] std::string sign_of_history(const Candidate& candidate, const std::vector<bool>& agrees) const {
+  [[nodiscard]] std::string sign_of_history(const Explanation& candidate, const std::vector<bool>& agrees) const {
     const Words& words = candidate.target->words;
     Words holder = words_of(holder_->entity->proposal.name);
     holder.append_range(words_of(holder_->each.text()));
@@ -225,15 +225,15 @@ class CopySearch {
 
 }  // namespace
 
-std::vector<Candidate> find_derived(Level& level) {
+std::vector<Explanation> find_derived(Level& level) {
   Pairs itself;
   for (const Subject& probe : level.probes) itself.emplace_back(probe, probe);
-  std::vector<Candidate> found = CopySearch(level, nullptr, itself).run();
-  for (Column& column : level.columns) column.derived = std::ranges::contains(found, &column, &Candidate::target);
+  std::vector<Explanation> found = CopySearch(level, nullptr, itself).run();
+  for (Column& column : level.columns) column.derived = std::ranges::contains(found, &column, &Explanation::target);
   return found;
 }
 
-std::vector<Candidate> find_copies(const Reference& reference) {
+std::vector<Explanation> find_copies(const Reference& reference) {
   return CopySearch(*reference.holder, &reference, reference.pairs).run();
 }
 

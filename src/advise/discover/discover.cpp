@@ -4,6 +4,7 @@
 
 #include "advise/discover/copies.h"
 #include "advise/discover/corpus.h"
+#include "advise/discover/indexes.h"
 #include "advise/discover/proposals.h"
 #include "advise/discover/references.h"
 #include "advise/discover/structure.h"
@@ -36,7 +37,7 @@ class Discoverer {
     job_->progress().begin("Looking for copies", 0);
     each_in_parallel(entities_, [&](EntityData& entity) {
       add_levels(entity, found_.sampled ? probes_of_sample : probes_of_whole_table);
-      std::vector<Candidate> own;
+      std::vector<Explanation> own;
       for (Level& level : entity.levels) own.append_range(find_derived(level));
       own.append_range(find_list_aggregates(entity));
       return own;
@@ -49,6 +50,7 @@ class Discoverer {
     for (const EntityData& entity : entities_) found_.entities.push_back(entity.proposal);
     std::ranges::sort(found_.entities, {}, [](const ProposedEntity& each) { return std::tie(each.table, each.name); });
     keep_rules_that_load(propose_rules(std::move(candidates_), references_));
+    propose_indexes(found_, entities_, catalog_->reader(), *job_);
     job_->progress().begin("", 0);
     return std::move(found_);
   }
@@ -82,12 +84,12 @@ class Discoverer {
   // Gathers the candidates in the order of `things`, so that results do not depend on timing.
   template <typename Things, typename Search>
   void each_in_parallel(Things& things, Search search) {
-    std::vector<std::vector<Candidate>> found(things.size());
+    std::vector<std::vector<Explanation>> found(things.size());
     run_in_parallel(things.size(), [&](std::size_t at, std::size_t /*worker*/) {
       job_->check_stop();
       found[at] = search(things[at]);
     });
-    for (const std::vector<Candidate>& some : found) candidates_.append_range(some);
+    for (const std::vector<Explanation>& some : found) candidates_.append_range(some);
   }
 
   void fetch_sources() {
@@ -104,7 +106,7 @@ class Discoverer {
       if (!reference.holder->each.empty()) continue;
       std::vector<Subject> parents = reference.source->top().probes;
       if (!reference.holder->entity->table->complete) {
-        const bool confirmed = std::ranges::contains(candidates_, &reference, &Candidate::reference);
+        const bool confirmed = std::ranges::contains(candidates_, &reference, &Explanation::reference);
         if (!confirmed && !is_evident(reference)) continue;
         parents.resize(std::min(parents.size(), parents_to_fetch_for));
       }
@@ -146,7 +148,7 @@ class Discoverer {
   std::deque<EntityData> entities_;
   std::set<std::string> entity_names_;
   std::deque<Reference> references_;
-  std::vector<Candidate> candidates_;
+  std::vector<Explanation> candidates_;
 };
 
 }  // namespace

@@ -58,6 +58,12 @@ std::vector<std::string> ProposedRule::evidence() const {
   if (references > 0) {
     sentences.push_back(fmt::format("{} of {} references resolve.", with_commas(resolved), with_commas(references)));
   }
+  if (sampled) sentences.emplace_back("These counts are of a sample.");
+  for (const auto& [index, entity] : {std::tie(via, holder), std::tie(source_via, source)}) {
+    if (index.name.empty()) continue;
+    sentences.push_back(
+        fmt::format("Index {} lists every {} ({} checked).", index.name, entity, with_commas(index.items_checked)));
+  }
   if (!snapshot.empty()) {
     sentences.push_back(fmt::format("Looks like a historical snapshot: {}.", snapshot));
     sentences.emplace_back("A value that should stay as it was needs no rule.");
@@ -75,6 +81,8 @@ std::string rule_yaml(const ProposedRule& rule, bool repair) {
   append_yaml_field(out, "source", rule.source);
   append_yaml_field(out, "source_where", rule.source_where);
   append_yaml_pairs(out, "join", rule.joins);
+  append_yaml_field(out, "via", rule.via.name);
+  append_yaml_field(out, "source_via", rule.source_via.name);
   TextPairs copies;
   for (const ProposedCopy& copy : rule.copies) copies.emplace_back(copy.path, copy.value);
   append_yaml_pairs(out, "copy", copies);
@@ -100,7 +108,14 @@ std::string rules_yaml(const Discovery& discovery, const std::vector<AcceptedRul
     if (rule == discovery.rules.end()) {
       throw bad_input(fmt::format("No rule named {} was proposed.", choice.name), "Run the discovery again.");
     }
-    out += "\n" + rule_yaml(*rule, choice.repair);
+    ProposedRule written = *rule;
+    const auto is_accepted = [&](const std::string& name) {
+      return std::ranges::contains(accepted, name, &AcceptedRule::name);
+    };
+    for (ProposedIndex* index : {&written.via, &written.source_via}) {
+      if (!std::ranges::all_of(index->key_rules, is_accepted)) *index = {};
+    }
+    out += "\n" + rule_yaml(written, choice.repair);
   }
   return out;
 }

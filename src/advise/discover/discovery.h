@@ -31,6 +31,13 @@ struct ProposedCopy {
   std::uint64_t compared = 0;
 };
 
+// An index for `via` or `source_via`.
+struct ProposedIndex {
+  std::string name{};                    // empty for none
+  std::uint64_t items_checked = 0;       // it lists them all
+  std::vector<std::string> key_rules{};  // those that derive its key, without which the join does not lead to it
+};
+
 struct ProposedRule {
   std::string name{};
   std::string holder{};
@@ -40,6 +47,9 @@ struct ProposedRule {
   std::string source_where{};
   TextPairs joins{};
   std::vector<ProposedCopy> copies{};  // none for a rule that only checks its reference
+  ProposedIndex via{};
+  ProposedIndex source_via{};
+  bool sampled = false;  // the counts are of part of the items
   std::uint64_t references = 0;
   std::uint64_t resolved = 0;
   std::string snapshot{};  // why the copies may be history that should stay as it is; empty if nothing says so

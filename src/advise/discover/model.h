@@ -96,6 +96,7 @@ struct Level {
   EntityData* entity = nullptr;
   Path each{};
   std::vector<Subject> probes{};  // the random sample that evidence is counted on
+  bool sampled = false;           // the probes are not all that there are
   std::deque<Column> columns{};
 };
 
@@ -138,7 +139,7 @@ struct Reference {
 };
 
 // One explanation of one attribute. Several may compete for it.
-struct Candidate {
+struct Explanation {
   const Level* holder;
   const Column* target;
   const Reference* reference = nullptr;
@@ -149,6 +150,7 @@ struct Candidate {
   std::string source_where{};
   std::size_t agree = 0;
   std::size_t compared = 0;
+  bool sampled = false;   // more so than its levels are
   double preference = 0;  // added to the rate of agreement when rivals are ranked
   std::string snapshot{};
 

@@ -10,7 +10,7 @@
 namespace prejoin::discover {
 namespace {
 
-std::vector<const Column*> columns_read(const Candidate& candidate) {
+std::vector<const Column*> columns_read(const Explanation& candidate) {
   std::vector<const Column*> columns = candidate.inputs;
   if (candidate.reference == nullptr) return columns;
   for (const JoinPart& part : candidate.reference->parts) columns.insert(columns.end(), {part.from, part.to});
@@ -19,7 +19,7 @@ std::vector<const Column*> columns_read(const Candidate& candidate) {
 
 // A copy of a copy agrees nearly as well as a copy of the truth, and a join on a copied name resolves nearly as well
 // as one on the id: `copies` are the columns that look like copies themselves.
-double merit_of(const Candidate& candidate, const std::set<const Column*>& copies) {
+double merit_of(const Explanation& candidate, const std::set<const Column*>& copies) {
   const double merit = candidate.rate() + candidate.preference;
   const Reference* reference = candidate.reference;
   if (reference == nullptr) return merit;
@@ -30,14 +30,14 @@ double merit_of(const Candidate& candidate, const std::set<const Column*>& copie
 }
 
 // A line's price may single out a product too, but its sku is the reference if that finds more of them.
-void drop_inverted(std::vector<Candidate>& candidates) {
+void drop_inverted(std::vector<Explanation>& candidates) {
   std::map<std::pair<const Column*, const EntityData*>, double> best_resolved;
-  for (const Candidate& each : candidates) {
+  for (const Explanation& each : candidates) {
     if (each.reference == nullptr || each.reversed || each.reference->parts.size() > 1) continue;
     double& best = best_resolved[{each.reference->parts.front().from, each.reference->source}];
     best = std::max(best, each.reference->resolved());
   }
-  std::erase_if(candidates, [&](const Candidate& each) {
+  std::erase_if(candidates, [&](const Explanation& each) {
     if (each.reference == nullptr || each.reversed || each.reference->by_key) return false;
     return best_resolved[{each.target, each.reference->source}] > each.reference->resolved();
   });
@@ -45,7 +45,7 @@ void drop_inverted(std::vector<Candidate>& candidates) {
 
 class Choice {
  public:
-  bool take(const Candidate& candidate) {
+  bool take(const Explanation& candidate) {
     const Path written = candidate.holder->each / candidate.target->path;
     std::vector<Path>& taken = written_[candidate.holder->entity];
     if (std::ranges::any_of(taken, [&](const Path& path) { return path.overlaps(written); })) return false;
@@ -68,11 +68,11 @@ class Choice {
   std::map<const Column*, std::vector<const Column*>> reads_;
 };
 
-std::vector<Candidate> choose(std::vector<Candidate> candidates, const std::set<const Column*>& copies) {
-  std::ranges::stable_sort(candidates, std::greater(), [&](const Candidate& each) { return merit_of(each, copies); });
+std::vector<Explanation> choose(std::vector<Explanation> candidates, const std::set<const Column*>& copies) {
+  std::ranges::stable_sort(candidates, std::greater(), [&](const Explanation& each) { return merit_of(each, copies); });
   Choice choice;
-  std::vector<Candidate> chosen;
-  for (Candidate& candidate : candidates) {
+  std::vector<Explanation> chosen;
+  for (Explanation& candidate : candidates) {
     if (choice.take(candidate)) chosen.push_back(std::move(candidate));
   }
   return chosen;
@@ -80,6 +80,7 @@ std::vector<Candidate> choose(std::vector<Candidate> candidates, const std::set<
 
 ProposedRule rule_for(const Level& holder, const Reference* reference, bool reversed) {
   ProposedRule rule{.holder = holder.entity->proposal.name, .each = holder.each.empty() ? "" : holder.each.text()};
+  rule.sampled = holder.sampled || (reference != nullptr && reference->holder->sampled);
   if (reference == nullptr) return rule;
   rule.source = (reversed ? reference->holder->entity : reference->source)->proposal.name;
   for (const JoinPart& part : reference->parts) {
@@ -109,7 +110,7 @@ std::string rule_name(const ProposedRule& rule, const Reference* reference, bool
 }
 
 // Copies share a rule unless one reads another.
-bool belong_together(const Candidate& a, const Candidate& b) {
+bool belong_together(const Explanation& a, const Explanation& b) {
   return std::tie(a.holder, a.reference, a.reversed, a.where, a.source_where, a.snapshot) ==
              std::tie(b.holder, b.reference, b.reversed, b.where, b.source_where, b.snapshot) &&
          (a.reference != nullptr || (a.target->index_key && b.target->index_key)) &&
@@ -117,9 +118,9 @@ bool belong_together(const Candidate& a, const Candidate& b) {
 }
 
 std::vector<const Reference*> bare_references(const std::deque<Reference>& references,
-                                              const std::vector<Candidate>& chosen) {
+                                              const std::vector<Explanation>& chosen) {
   std::set<const Column*> used;
-  for (const Candidate& candidate : chosen) {
+  for (const Explanation& candidate : chosen) {
     used.insert(candidate.target);
     if (candidate.reference != nullptr && !candidate.reversed) used.insert(candidate.reference->parts.back().from);
   }
@@ -143,19 +144,20 @@ std::vector<const Reference*> bare_references(const std::deque<Reference>& refer
 
 }  // namespace
 
-std::vector<ProposedRule> propose_rules(std::vector<Candidate> candidates, const std::deque<Reference>& references) {
+std::vector<ProposedRule> propose_rules(std::vector<Explanation> candidates, const std::deque<Reference>& references) {
   drop_inverted(candidates);
   std::set<const Column*> copies;
-  for (const Candidate& candidate : choose(candidates, {})) copies.insert(candidate.target);
-  std::vector<Candidate> chosen = choose(std::move(candidates), copies);
-  std::ranges::stable_sort(chosen, {}, [](const Candidate& each) {
+  for (const Explanation& candidate : choose(candidates, {})) copies.insert(candidate.target);
+  std::vector<Explanation> chosen = choose(std::move(candidates), copies);
+  std::ranges::stable_sort(chosen, {}, [](const Explanation& each) {
     return std::tie(each.holder->entity->proposal.name, each.target->text);
   });
 
-  std::vector<std::vector<const Candidate*>> groups;
-  for (const Candidate& candidate : chosen) {
+  std::vector<std::vector<const Explanation*>> groups;
+  for (const Explanation& candidate : chosen) {
     const auto group = std::ranges::find_if(groups, [&](const auto& members) {
-      return std::ranges::all_of(members, [&](const Candidate* member) { return belong_together(*member, candidate); });
+      return std::ranges::all_of(members,
+                                 [&](const Explanation* member) { return belong_together(*member, candidate); });
     });
     (group != groups.end() ? *group : groups.emplace_back()).push_back(&candidate);
   }
@@ -163,12 +165,13 @@ std::vector<ProposedRule> propose_rules(std::vector<Candidate> candidates, const
   std::vector<ProposedRule> rules;
   std::set<std::string> names;
   for (const auto& members : groups) {
-    const Candidate& first = *members.front();
+    const Explanation& first = *members.front();
     ProposedRule& rule = rules.emplace_back(rule_for(*first.holder, first.reference, first.reversed));
     rule.where = first.where;
     rule.source_where = first.source_where;
     rule.snapshot = first.snapshot;
-    for (const Candidate* each : members)
+    rule.sampled = rule.sampled || first.sampled;
+    for (const Explanation* each : members)
       rule.copies.push_back({each->target->text, each->value, each->agree, each->compared});
     rule.name = unused_name(rule_name(rule, first.reference, first.reversed), names);
   }

@@ -30,13 +30,13 @@ class WatchFixture : public testing::Test {
     use_rules(author_rule);
   }
 
-  void use_rules(std::string_view rules) {
+  void use_rules(std::string_view rules, std::string_view more_of_post = "") {
     data_.reset();
     rules_ = parse_rules(R"(
 entities:
   user: {table: blog, match: {PK: 'USER#${userId}'}}
-  post: {table: blog, match: {PK: 'POST#${postId}'}}
-rules:)" + std::string(rules),
+  post: {table: blog, match: {PK: 'POST#${postId}'})" +
+                             fmt::format("{}}}\nrules:{}", more_of_post, rules),
                          "prejoin.yaml");
     data_.emplace(*rules_, catalog_, job_);
   }

@@ -227,6 +227,43 @@ TEST_F(Watching, AMisspeltSourcePathErasesNothing) {
   EXPECT_TRUE(mentions(log_, "held back: no user has been seen with nmae"));
 }
 
+TEST_F(Watching, AMisspeltCopyIsAddedToNoHolderEvenOneThatLacksBothSpellings) {
+  use_rules("\n  post-author: {holder: post, source: user, join: {authorId: userId}, copy: {authorNmae: name}}");
+  name_user(1, "A");
+  put("{'PK':'POST#0','authorId':'1'}");
+  add_posts(1, 3, "A");
+  EXPECT_EQ(catch_up().writes, 0);
+  EXPECT_EQ(meters_.unrepaired, 4);
+  EXPECT_TRUE(mentions(log_, "no post has been seen with authorNmae, and the nearest name is authorName"));
+}
+
+TEST_F(Watching, ANewAttributeIsAddedIfItIsNoNearMissOrIsDeclaredOrSomeHolderHasIt) {
+  name_user(1, "A");
+  add_posts(1, 2, "A");
+  const auto writes_of = [&](std::string_view name, std::string_view settings) {
+    use_rules(
+        fmt::format("\n  r: {{holder: post, source: user, join: {{authorId: userId}}, copy: {{{}: name}}}}", name),
+        settings);
+    checkpoint_ = {};
+    return catch_up().writes;
+  };
+  EXPECT_EQ(writes_of("byline", ""), 2);
+  EXPECT_EQ(writes_of("authorNames", ", optional: [authorNames]"), 2);
+  EXPECT_EQ(writes_of("credit", ", touch: {bylin: increment}"), 0);
+  put("{'PK':'POST#new','authorId':'1','author_name':'A'}");
+  EXPECT_EQ(writes_of("author_name", ""), 2);
+}
+
+TEST_F(Watching, ARefusedScanNeverAsksForAnIndexThatCannotExist) {
+  const auto refusal = [&](std::string_view shape) {
+    use_rules(fmt::format("\n  r: {{holder: post, source: user, {}, copy: {{editorName: name}}}}", shape));
+    return error_of([&] { check_watchable(*data_, {}); });
+  };
+  EXPECT_TRUE(mentions(refusal("join: {editorId: userId}"), "Add an index on editorId."));
+  EXPECT_TRUE(mentions(refusal("join: {editor.id: userId}"), "Store editor.id in a top-level attribute"));
+  EXPECT_TRUE(mentions(refusal("each: 'editors[*]', join: {id: userId}"), "No index can look inside editors[*]"));
+}
+
 TEST_F(Watching, AMisspeltJoinZeroesNothing) {
   use_rules("\n  n: {holder: user, source: post, join: {'U#${userId}': authorId}, copy: {postCount: count()}}");
   add_posts(1, 2, "A");
