@@ -8,6 +8,7 @@
 #include "cli/finding_view.h"
 #include "cli/plan_view.h"
 #include "cli/terminal.h"
+#include "plan/draft_file.h"
 
 namespace prejoin::cli {
 namespace {
@@ -118,6 +119,22 @@ void print_stragglers(const ApplyResult& result) {
   print_line();
 }
 
+// A statement goes in again only if none of it is written, since it may add to a value.
+void print_replan_step(const Plan& plan, const WorkspaceOptions& workspace) {
+  std::vector<std::string> replan{"plan", "-o", "next.plan"};
+  if (!workspace.rules.empty()) replan.insert(replan.end(), {"--rules", workspace.rules});
+  const std::string& statements = plan.info().statements;
+  if (!statements.empty() && plan.count({.states = {State::skipped}, .edits_only = true}) > 0) {
+    if (plan.count({.states = {states_to_undo.begin(), states_to_undo.end()}, .edits_only = true}) > 0) {
+      print_line(
+          "Some of the edits are written. Plan the statement again with a WHERE that fits the skipped items alone.");
+      return;
+    }
+    replan.push_back(statements);
+  }
+  print_next_step("Replan", command_line(std::move(replan), workspace));
+}
+
 void print_run_result(const RunFlags& flags, const Plan& plan, const ApplyResult& result,
                       const WorkspaceOptions& workspace) {
   print_passed_over(flags, plan, result, workspace);
@@ -126,12 +143,20 @@ void print_run_result(const RunFlags& flags, const Plan& plan, const ApplyResult
   const auto& states = result.states;
   if (!flags.applying() && result.complete() && result.writes == 0 && count_in(states, {{State::undone}}) == 0) {
     print_line(fmt::format("Nothing to take back: none of {} has been applied here.", printable(flags.path)));
+    const RunFlags earlier{flags.direction, kept_for_undo(flags.path), flags.options};
+    if (!earlier.path.empty()) {
+      print_line(fmt::format("An earlier plan of that name was applied, and is kept as {}.", printable(earlier.path)));
+      print_next_step("Undo", earlier.again("undo", workspace));
+    }
     return;
   }
   const std::uint64_t blocked = flags.applying() ? count_in(states, {{State::blocked}}) : 0;
   const bool only_blocked = blocked > 0 && result.left == blocked && result.straggler_count == 0;
   std::string_view verdict = result.complete() ? "Done." : "Not complete.";
-  if (only_blocked) verdict = "Everything that can be written is written; the rest is blocked.";
+  if (only_blocked) {
+    verdict = states.size() == 1 ? "Nothing was written: every change is blocked."
+                                 : "Everything that can be written is written; the rest is blocked.";
+  }
   if (result.stopped) verdict = "Stopped.";
   print_line(fmt::format("{} {}. Changes: {}.", styled(verdict, result.complete() ? Style::green : Style::yellow),
                          count_of(result.writes, "write"), states.empty() ? "none" : states_text(states)));
@@ -145,15 +170,11 @@ void print_run_result(const RunFlags& flags, const Plan& plan, const ApplyResult
   if (more_to_do) print_next_step("Go on", flags.again(flags.applying() ? "apply" : "undo", workspace));
   if (!flags.applying()) return;
   if (blocked > 0) {
-    print_repair_false_hint(plan);
+    print_blocked_hints(plan);
     print_next_step("Blocked", command_line({"show", flags.path, "--state", "blocked"}));
     print_next_step("Drop", command_line({"reject", flags.path, "--id", "N"}));
   }
-  if (count_in(states, {{State::skipped}}) > 0 || result.straggler_count > 0) {
-    std::vector<std::string> replan{"plan", "-o", "next.plan"};
-    if (!workspace.rules.empty()) replan.insert(replan.end(), {"--rules", workspace.rules});
-    print_next_step("Replan", command_line(std::move(replan), workspace));
-  }
+  if (count_in(states, {{State::skipped}}) > 0 || result.straggler_count > 0) print_replan_step(plan, workspace);
   if (count_in(states, states_to_undo) > 0) print_next_step("Undo", flags.again("undo", workspace));
 }
 

@@ -87,6 +87,10 @@ void declare_option(CLI::App& parser, const Option& option) {
 Error unexpected_word(const Command& command, const std::vector<Option>& options, const std::string& word) {
   const std::string see_help = fmt::format("`prejoin {} --help`", command.name);
   if (!word.starts_with('-') || word == "-") {
+    if (has_name(options, "--id") && word.find_first_not_of("#0123456789,") == std::string::npos) {
+      return bad_input(fmt::format("`{}` did not expect '{}'.", command.name, word),
+                       fmt::format("Name changes with --id {}.", word));
+    }
     const bool follows_rules = command.name == "audit" || command.name == "check" || command.name == "watch";
     return bad_input(fmt::format("`{}` did not expect '{}'.", command.name, word),
                      follows_rules

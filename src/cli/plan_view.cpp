@@ -34,13 +34,19 @@ FindingGroup shown_group(const Plan& plan, const ChangeGroup& group) {
 }  // namespace
 
 void print_groups(const Plan& plan, std::uint64_t limit) {
+  const Plan::Edited edited = plan.edited();
+  if (edited.items > 1)
+    print_line(styled(fmt::format("This edits {}.", count_of(edited.items, "item")), Style::bold) + "\n");
+  // Neither the edits nor their copies crowd the others out.
+  std::vector<ChangeGroup> copies = plan.groups(edited.groups, limit - std::min(edited.groups, limit / 2));
+  std::vector<ChangeGroup> groups = plan.groups(0, std::min(edited.groups, limit - copies.size()));
+  std::ranges::move(copies, std::back_inserter(groups));
   std::vector<FindingGroup> shown;
   std::uint64_t changes_shown = 0;
-  for (const ChangeGroup& group : plan.groups(0, limit)) {
+  for (const ChangeGroup& group : groups) {
     shown.push_back(shown_group(plan, group));
     changes_shown += group.changes;
   }
-  std::ranges::stable_partition(shown, [](const FindingGroup& group) { return group.finding.rule == nullptr; });
   print(render_groups(shown));
   if (const std::uint64_t rest = count_all(plan.states()) - changes_shown; rest > 0) {
     print_line(styled(
@@ -74,15 +80,26 @@ void print_foot(const Plan& plan, const WorkspaceOptions& options) {
   }
 }
 
-void print_repair_false_hint(const Plan& plan) {
-  constexpr std::uint64_t groups_looked_at = 1000;
-  if (const auto states = plan.states(); states.size() != 1 || !states.contains(State::blocked)) return;
-  const auto is_held_back = [](const ChangeGroup& group) {
-    return group.first.finding.reason.contains("repair: false");
-  };
-  if (std::ranges::none_of(plan.groups(0, groups_looked_at), is_held_back)) return;
-  print_line(styled("To repair a rule's drift, remove its `repair: false` line from the rules, and plan again.",
-                    Style::yellow));
+void print_blocked_hints(const Plan& plan) {
+  constexpr std::uint64_t changes_looked_at = 10'000;
+  const std::map<State, std::uint64_t> states = plan.states();
+  if (!states.contains(State::blocked)) return;
+  bool held_back = false;
+  bool orphans = false;
+  plan.changes({.states = {State::blocked}, .limit = changes_looked_at}, [&](const Change& change) {
+    held_back = held_back || change.finding.reason.contains("repair: false");
+    orphans = orphans || change.finding.kind == Kind::orphan;
+  });
+  // Beside other changes, `repair: false` is no doubt meant.
+  if (held_back && states.size() == 1) {
+    print_line(styled("To repair a rule's drift, remove its `repair: false` line from the rules, and plan again.",
+                      Style::yellow));
+  }
+  if (orphans) {
+    print_line(
+        styled("For an orphan, correct or delete the item, or give its rule `orphans: keep` or `orphans: remove`.",
+               Style::yellow));
+  }
 }
 
 void print_staged(const Invocation& invocation, const std::string& path) {
@@ -104,7 +121,7 @@ void print_staged(const Invocation& invocation, const std::string& path) {
   print_line(fmt::format("\nSaved as {}. No table has been changed.", printable(path)));
   print_next_step("Review", command_line({"show", path, "--items"}));
   if (plan.totals().writes > 0) print_next_step("Apply", command_line({"apply", path}, invocation.workspace));
-  print_repair_false_hint(plan);
+  print_blocked_hints(plan);
 }
 
 }  // namespace prejoin::cli

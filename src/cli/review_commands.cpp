@@ -187,6 +187,9 @@ Exit run_reject(const ReviewFlags& flags, Invocation& invocation) {
   if (rejection.dependents > 0) summary += ", and " + count_of(rejection.dependents, "dependent change");
   print_line(rejection.selected > 0 ? summary + "."
                                     : "Those changes are written or rejected already, so nothing was rejected.");
+  if (rejection.selected > 0) print_items(plan, {.ids = rejection.first_ids});
+  if (rejection.selected + rejection.dependents > rejection.first_ids.size())
+    print_line("… and the rest: " + styled(command_line({"show", flags.path, "--state", "rejected"}), Style::cyan));
   print_foot(plan, invocation.workspace);
   return Exit::done;
 }

@@ -27,7 +27,21 @@ bool could_undo(const std::string& path) {
   }
 }
 
+std::string kept_path(const std::string& path, int number) { return fmt::format("{}.{}", path, number); }
+
 }  // namespace
+
+std::string kept_for_undo(const std::string& path) {
+  std::string latest;
+  for (int number = 1; has_content(kept_path(path, number)); ++number) {
+    try {
+      if (could_undo(kept_path(path, number))) latest = kept_path(path, number);
+    } catch (const Error&) {
+      continue;  // some other file has the name
+    }
+  }
+  return latest;
+}
 
 DraftFile::DraftFile(std::string final_path)
     : final_path_(std::move(final_path)), path_(final_path_ + ".draft-XXXXXX") {
@@ -41,7 +55,7 @@ void DraftFile::publish(Progress& progress) const {
   const std::optional<FileLock> lock = has_content(final_path_) ? std::optional(lock_plan(final_path_)) : std::nullopt;
   if (could_undo(final_path_)) {
     std::string kept;
-    for (int number = 1; kept.empty() || has_content(kept); ++number) kept = fmt::format("{}.{}", final_path_, number);
+    for (int number = 1; kept.empty() || has_content(kept); ++number) kept = kept_path(final_path_, number);
     if (std::rename(final_path_.c_str(), kept.c_str()) != 0) throw file_error("rename", final_path_);
     progress.note(fmt::format("The earlier {} has been applied, so it is kept as {} for undo.", final_path_, kept));
   }

@@ -23,4 +23,7 @@ class DraftFile {
   std::string path_;
 };
 
+// The latest plan that has moved aside from this path and could still be undone; empty if there is none.
+[[nodiscard]] std::string kept_for_undo(const std::string& path);
+
 }  // namespace prejoin

@@ -9,6 +9,7 @@
 
 #include "access/join_route.h"
 #include "access/live_sources.h"
+#include "plan/edit_slips.h"
 #include "plan/plan_writer.h"
 #include "plan/statement_edits.h"
 #include "rules/census.h"
@@ -33,6 +34,7 @@ class FanOut {
     for (const auto& [alias, items] : *edits_) {
       for (const auto& [key, edit] : items) start_from(data_->table(alias), key, edit);
     }
+    refuse_misspelt_reads(*data_, *edits_, census_, *job_);
     for (const auto& [alias, items] : *edits_) visit_edited(data_->table(alias), nullptr);
     for (const Rule& rule : data_->rules().rules()) {
       if (disturbed_[rule.index].empty()) continue;
@@ -51,6 +53,7 @@ class FanOut {
           *job_);
       visit_edited(table, &rule);
     }
+    added_.note_slips(*data_, *job_);
   }
 
  private:
@@ -191,6 +194,7 @@ class FanOut {
     std::erase_if(verdict.findings,
                   [&](const Finding& finding) { return !finding.repairable && !follows(finding, edit, changed_by); });
     for (Finding& finding : verdict.findings) {
+      added_.observe(finding, holder.item);
       if (!finding.repairable && finding.reason.empty()) {
         finding.reason = "a path that the rule reads is on none of the items read; run audit to check its spelling";
       }
@@ -231,6 +235,7 @@ class FanOut {
   PlanWriter* writer_;
   const Job* job_;
   Census census_;
+  AddedCopies added_;
   std::vector<std::set<Ref>> disturbed_;  // by Rule::index
   LiveSources::Overlay overlay_;
   std::optional<LiveSources> sources_;

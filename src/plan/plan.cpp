@@ -217,8 +217,9 @@ std::uint64_t Plan::count(const ChangeFilter& filter) const {
 
 std::vector<ChangeGroup> Plan::groups(std::uint64_t offset, std::uint64_t limit) const {
   std::vector<ChangeGroup> groups;
-  sqlite::Statement row =
-      database_.prepare("SELECT id, changes FROM change_groups ORDER BY changes DESC, id LIMIT ? OFFSET ?");
+  sqlite::Statement row = database_.prepare(
+      fmt::format("SELECT id, changes FROM change_groups ORDER BY {} changes DESC, id LIMIT ? OFFSET ?",
+                  info_.statements.empty() ? "" : "id NOT IN (SELECT group_id FROM changes WHERE rule = ''),"));
   sqlite::Statement states =
       database_.prepare(fmt::format("SELECT {}, c.id FROM {} AND c.group_id = ?", state_column, selection({})));
   // A group's changes start in one state.
@@ -251,6 +252,14 @@ std::uint64_t Plan::group_count() const {
   sqlite::Statement row = database_.prepare("SELECT count(*) FROM change_groups");
   row.next();
   return row.integer(0);
+}
+
+Plan::Edited Plan::edited() const {
+  if (info_.statements.empty()) return {};
+  sqlite::Statement row =
+      database_.prepare("SELECT count(DISTINCT item), count(DISTINCT group_id) FROM changes WHERE rule = ''");
+  row.next();
+  return {static_cast<std::uint64_t>(row.integer(0)), static_cast<std::uint64_t>(row.integer(1))};
 }
 
 void write_change(JsonWriter& json, const Change& change) {

@@ -140,13 +140,21 @@ class Plan {
   // In id order.
   void changes(const ChangeFilter& filter, const std::function<void(const Change&)>& visit) const;
   [[nodiscard]] std::uint64_t count(const ChangeFilter& filter) const;
-  // Largest first.
+  // Those of edits first, and then the largest.
   [[nodiscard]] std::vector<ChangeGroup> groups(std::uint64_t offset, std::uint64_t limit) const;
   [[nodiscard]] std::uint64_t group_count() const;
+
+  struct Edited {
+    std::uint64_t items = 0;
+    std::uint64_t groups = 0;
+  };
+  // By the statements themselves.
+  [[nodiscard]] Edited edited() const;
 
   struct Rejection {
     std::uint64_t selected = 0;
     std::uint64_t dependents = 0;
+    std::vector<std::int64_t> first_ids{};  // of either kind
   };
   // Drops the selected changes that have not been written, and whatever depends on them. Refused while the plan is
   // being applied.

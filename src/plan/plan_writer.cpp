@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "access/join_route.h"
 #include "base/text.h"
 #include "plan/draft_file.h"
 #include "plan/format.h"
@@ -64,7 +65,7 @@ class PlanWriter::Draft {
 
  private:
   void pack(const Drifted& drifted, const Key& key, const std::function<bool(const Finding&)>& waits) {
-    const std::vector<std::pair<std::size_t, const Finding*>> changes = in_waves(drifted.verdict->findings, waits);
+    const std::vector<std::pair<std::size_t, const Finding*>> changes = in_waves(*drifted.verdict, waits);
     const TableSchema& table = *drifted.table->schema;
     begin_item(record_, key, reviewed_part(drifted));
     Item before(drifted.item);
@@ -107,13 +108,21 @@ class PlanWriter::Draft {
     }
   }
 
+  // The repair of an index key puts the item back in the index.
+  [[nodiscard]] bool is_mended_by_the_rest(const Finding& finding, ItemView settled) const {
+    return finding.kind == Kind::unindexed && settled && !check_via(*data_, *finding.rule, Side::holder, settled) &&
+           !check_via(*data_, *finding.rule, Side::source, settled);
+  }
+
   // Edits are wave 0, and take along whatever follows from them on the same item.
   [[nodiscard]] std::vector<std::pair<std::size_t, const Finding*>> in_waves(
-      const std::vector<Finding>& findings, const std::function<bool(const Finding&)>& waits) const {
+      const Verdict& verdict, const std::function<bool(const Finding&)>& waits) const {
+    const std::vector<Finding>& findings = verdict.findings;
     const bool edited = std::ranges::contains(findings, nullptr, &Finding::rule);
     std::vector<std::pair<std::size_t, const Finding*>> changes;
     std::vector<const Finding*> later;
     for (const Finding& finding : findings) {
+      if (is_mended_by_the_rest(finding, verdict.settled)) continue;
       const auto feeds_it = [&](const Finding* earlier) { return feeds_holder(*earlier->rule, *finding.rule); };
       if (finding.rule == nullptr || (edited && !waits(finding) && std::ranges::none_of(later, feeds_it))) {
         changes.emplace_back(0, &finding);

@@ -11,6 +11,8 @@
 namespace prejoin {
 namespace {
 
+constexpr std::size_t rejections_listed = 10;
+
 // What the rejections so far have left unwritten.
 class Fallout {
  public:
@@ -87,6 +89,7 @@ Plan::Rejection Plan::reject(const ChangeFilter& filter) {
         if (!can_reject(state) || !(chosen || fallout.reaches(change, rejected))) continue;
         mark.with(std::string_view(chosen ? "" : "it depends on a rejected change"), id).run();
         ++(chosen ? rejection.selected : rejection.dependents);
+        if (rejection.first_ids.size() < rejections_listed) rejection.first_ids.push_back(id);
         if (!change.repairable) continue;
         rejected.push_back(change.path);
         fallout.add(std::string(item.bytes(0)), change.path, reviewed, planned);

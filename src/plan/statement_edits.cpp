@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "access/route.h"
+#include "audit/hints.h"
 #include "base/text.h"
 #include "expr/statement.h"
 #include "rules/guard.h"
@@ -14,6 +15,8 @@
 
 namespace prejoin {
 namespace {
+
+constexpr std::size_t most_examples = 20;
 
 // The table and, if the statement names one, the entity.
 struct EditTarget {
@@ -93,6 +96,10 @@ class StatementRun {
           fmt::format("No {} in {} fits the {}.", target_.entity.name, target_.table->name, keyword(statement_->kind)),
           where_hint());
     }
+    if (statement_->where.always() && fitting.size() > 1) {
+      job_->progress().note(fmt::format("The {} has no WHERE, so it applies to all {}.", keyword(statement_->kind),
+                                        count_of(fitting.size(), target_.entity.name)));
+    }
     note_new_attributes(fitting.begin()->second);
     for (const auto& [key, item] : fitting) change(edits_->try_emplace(key, item, item).first->second);
   }
@@ -106,6 +113,8 @@ class StatementRun {
     std::map<Key, Item> items;
     const auto keep = [&](std::span<const ItemView> page) {
       for (const ItemView item : page) {
+        if (examples_.size() < most_examples && member_.fits_patterns(target_.entity, item))
+          examples_.emplace_back(item);
         const bool wanted = filter ? fits(item) : holds(condition, {.subject = item});
         if (Key key = table.key.key_of(item); wanted && !edits_->contains(key)) items.emplace(std::move(key), item);
       }
@@ -118,6 +127,16 @@ class StatementRun {
   }
 
   [[nodiscard]] std::string where_hint() const {
+    std::string slip;
+    statement_->where.walk([&](const Expr& node) {
+      if (node.op != Op::path || !slip.empty()) return;
+      Candidates names;
+      for (const std::string& capture : target_.entity.captures) names.add(capture);
+      for (const Item& example : examples_) names.add_paths(example, node.path);
+      if (const std::string nearest = names.near_miss(node.path.text()); !nearest.empty())
+        slip = fmt::format("Its WHERE names {}. Did you mean {}?", node.path.text(), nearest);
+    });
+    if (!slip.empty()) return slip;
     std::string hint = "Check the names and values in its WHERE, whose types must agree too.";
     if (target_.entity.captures.empty()) return hint;
     return fmt::format("{} Besides attributes, it can name {}.", hint, fmt::join(target_.entity.captures, ", "));
@@ -207,6 +226,7 @@ class StatementRun {
   const Job* job_;
   Expr filter_ = comparing_captures_as_text(statement_->where, target_.entity);
   Member member_;
+  std::vector<Item> examples_;  // the first of the entity that were read, for a hint
 };
 
 }  // namespace

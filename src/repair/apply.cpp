@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "plan/id_set.h"
 #include "repair/plan_run.h"
@@ -47,6 +48,7 @@ class Applier {
     }
     const std::vector<char> enabled = rules_of(run_->data.rules(), batch);
     wait_for_source_indexes(enabled);
+    if (dry_run) announce_recounts(enabled);
     const auto permit = [&](std::size_t position, const Finding& finding) {
       const Entry* entry = batch[position].entry_at(finding.path);
       if (entry == nullptr || entry->finding.rule != finding.rule) return false;
@@ -82,6 +84,18 @@ class Applier {
           goes_through_global_index(rule, Side::source)) {
         wait(*last_wave_ended_ + run_->settle - run_->job.clock().now(), "for the index to catch up");
       }
+    }
+  }
+
+  // Nothing is written meanwhile, so the progress shown stands still.
+  void announce_recounts(std::span<const char> enabled) {
+    const std::scoped_lock lock(run_->mutex);
+    for (const Rule& rule : run_->data.rules().rules()) {
+      if (!rule.aggregates || enabled[rule.index] == 0 || !announced_.insert(&rule).second) continue;
+      const bool scans = join_route(run_->data, rule, Side::source).kind == Route::Kind::scan;
+      run_->job.progress().note(
+          fmt::format("Recounting {} before and after its writes{}.", rule.name,
+                      scans ? fmt::format(", by scanning {} each time for lack of an index", rule.source->table) : ""));
     }
   }
 
@@ -168,7 +182,9 @@ class Applier {
         wait((rule.stage == 0 ? edited : last_wave_ended_.value_or(edited)) + run_->settle - run_->job.clock().now(),
              "for the index to list any new copies");
       }
-      run_->job.progress().begin("Looking for new copies", 0);
+      const bool scans = join_route(data, rule, Side::holder).kind == Route::Kind::scan;
+      run_->job.progress().begin(
+          scans ? fmt::format("Scanning {} for new copies", rule.holder->table) : "Looking for new copies", 0);
       find_holders(
           data, rule, refs,
           [&](std::vector<Candidate> holders) {
@@ -206,6 +222,7 @@ class Applier {
 
   PlanRun* run_;
   std::optional<Seconds> last_wave_ended_;
+  std::set<const Rule*> announced_;
   IdSet counted_;  // aggregates whose first count was the reviewed one
 };
 

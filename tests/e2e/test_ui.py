@@ -249,7 +249,7 @@ def test_an_edit_stages_only_what_changed(writing_ui, blog):
 
 def test_adding_to_a_plan_never_brings_back_what_was_rejected(ui):
     reviewed = staged(ui)
-    group = ui.call("groups", plan=reviewed["plan"], limit=1)[0]
+    group = ui.call("groups", plan=reviewed["plan"], limit=2)[1]  # the copies, after the edit
     assert ui.call("reject", **reviewed, group=group["id"])["selected"] == 3
     refusal = ui.refusal("stage", statements="DELETE FROM post WHERE postId = 'e'", extend=reviewed["plan"])
     assert refusal["code"] == "refused"

@@ -320,7 +320,8 @@ TEST(Edit, MistakesSayWhatToDo) {
   const std::pair<const char*, const char*> cases[] = {
       {"UPDATE usr SET name = 'B' WHERE userId = '1'", "Did you mean user?"},
       {"UPDATE user SET name = 'B' WHERE userId = '7'", "No user in t fits"},
-      {"UPDATE user SET name = 'B' WHERE userID = '1'", "it can name userId"},
+      {"UPDATE user SET name = 'B' WHERE userID = '1'", "Did you mean userId?"},
+      {"UPDATE user SET name = 'B' WHERE id = '1'", "it can name userId"},
       {"UPDATE user SET name = Smith WHERE userId = '1'", "no attribute Smith"},
       {"UPDATE user SET PK = 'B' WHERE userId = '1'", "part of a key"},
       {"UPDATE post SET who = 'B' WHERE postId = '1'", "is a copy"},
@@ -333,7 +334,7 @@ TEST(Edit, MistakesSayWhatToDo) {
 
 TEST(Edit, AMisspeltSourcePathErasesNothing) {
   World world(blog_entities +
-                  std::string("  r: {holder: post, source: user, join: {by: userId}, copy: {who: name, pic: avatr}}"),
+                  std::string("  r: {holder: post, source: user, join: {by: userId}, copy: {who: name, pic: photo}}"),
               {"{'PK':'U#1','name':'A','avatar':'x'}", "{'PK':'P#1','by':'1','who':'A','pic':'x'}"});
   EXPECT_EQ(states_of(world.plan(rename_user)), (Lines{"blocked P#1 pic", "pending P#1 who", "pending U#1 name"}));
 }

@@ -1,0 +1,31 @@
+#pragma once
+#include <map>
+#include <utility>
+
+#include "audit/hints.h"
+#include "plan/statement_edits.h"
+#include "rules/census.h"
+
+// Typing slips in the rules, as far as the few items that an edit reads can show them.
+namespace prejoin {
+
+// Throws Error for a path that a rule reads, that neither the census nor a sample has seen, and that an edited item has
+// nearly the name of. The edit's fan-out would be left out.
+void refuse_misspelt_reads(const Dataset& data, const Edits& edits, const Census& census, const Job& job);
+
+// The copies that an edit adds to their holders.
+class AddedCopies {
+ public:
+  void observe(const Finding& finding, ItemView holder);
+  // Notes one that a sample lacks too, and that is nearly the name of another attribute. That may be a backfill.
+  void note_slips(const Dataset& data, const Job& job) const;
+
+ private:
+  struct Seen {
+    Candidates names;
+    std::size_t holders = 0;
+  };
+  std::map<std::pair<const Entity*, Path>, Seen> added_;
+};
+
+}  // namespace prejoin
