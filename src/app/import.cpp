@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "cost/prices.h"
 #include "cost/units.h"
@@ -69,9 +70,10 @@ class Importer {
     const Target target = workspace_->store().target();
     double dollars = 0;
     std::map<std::string, Sorter> items;  // by alias
+    const std::size_t run_bytes = std::max<std::size_t>((64 << 20) / worker_count(), 4 << 20);
     for (const std::string& alias : aliases) {
       ImportedTable& imported = tables.emplace_back(destination(alias, aliases.size() == 1));
-      check_items(imported, items.try_emplace(alias).first->second);
+      check_items(imported, items.try_emplace(alias, run_bytes).first->second);
       dollars += prices.dollars_at_most(target.region, imported.table.infrequent_access, 0, imported.write_units);
     }
     if (request_->approve && to_dynamodb()) request_->approve(dollars);

@@ -14,6 +14,8 @@ Sorter::Sorter(std::size_t run_bytes) : run_bytes_(run_bytes), lanes_(worker_cou
 
 void Sorter::add(std::string_view key, std::string_view record, std::size_t worker) {
   Lane& lane = lanes_[worker];
+  // Untouched room costs nothing, where growing would hold the old bytes beside the new.
+  if (lane.bytes.empty()) lane.bytes.reserve(run_bytes_ + (run_bytes_ / 8));
   Slot slot{.key_start = {}, .offset = lane.bytes.size()};
   std::memcpy(slot.key_start.data(), key.data(), std::min(key.size(), sizeof slot.key_start));
   for (std::uint64_t& word : slot.key_start) boost::endian::big_to_native_inplace(word);
