@@ -113,6 +113,12 @@ std::string printable(std::string_view text) {
   return out;
 }
 
+std::string between_quotes(std::string_view text, char mark) {
+  std::string out(1, mark);
+  for (const char character : text) out.append(character == mark ? 2 : 1, character);
+  return out + mark;
+}
+
 std::string with_commas(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
 std::string count_of(std::uint64_t number, std::string_view noun) {

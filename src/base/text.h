@@ -19,6 +19,9 @@ namespace prejoin {
 // Control and direction characters become escapes, so that data cannot drive a terminal.
 [[nodiscard]] std::string printable(std::string_view text);
 
+// As SQL and expressions quote: a mark inside is doubled.
+[[nodiscard]] std::string between_quotes(std::string_view text, char mark);
+
 // "1,234,567"
 [[nodiscard]] std::string with_commas(std::uint64_t number);
 // "1 post", "1,200 posts", "3 copies"

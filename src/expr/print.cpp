@@ -39,13 +39,9 @@ void append_listed(std::string& list, std::string_view piece) { list.append(list
 
 }  // namespace
 
-std::string Printer::quote(std::string_view text, char mark) {
-  std::string out(1, mark);
-  for (const char character : text) out.append(character == mark ? 2 : 1, character);
-  return out + mark;
+std::string Printer::name(std::string_view name) {
+  return can_stand_bare(name) ? std::string(name) : between_quotes(name, '`');
 }
-
-std::string Printer::name(std::string_view name) { return can_stand_bare(name) ? std::string(name) : quote(name, '`'); }
 
 std::string Printer::path(const Path& path) {
   std::string out;
@@ -60,14 +56,15 @@ std::string Printer::path(const Path& path) {
 }
 
 std::string Printer::literal(ValueView value) {
-  if (value.is(Type::string)) return quote(value.text(), '\'');
+  if (value.is(Type::string)) return between_quotes(value.text(), '\'');
   if (value.is(Type::number)) return std::string(value.text());
   if (value.is(Type::binary)) return fmt::format("b'{}'", to_base64(value.text()));
   if (value.is(Type::boolean)) return value.is_true() ? "true" : "false";
   if (value.absent_or_null()) return "null";
   std::string inside;
   for (const ValueView element : value.elements()) append_listed(inside, literal(element));
-  for (const Field field : value.fields()) append_listed(inside, quote(field.name, '\'') + ": " + literal(field.value));
+  for (const Field field : value.fields())
+    append_listed(inside, between_quotes(field.name, '\'') + ": " + literal(field.value));
   if (value.is_set()) return "<<" + inside + ">>";
   return value.is(Type::list) ? "[" + inside + "]" : "{" + inside + "}";
 }

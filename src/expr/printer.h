@@ -19,7 +19,6 @@ class Printer {
   std::string statement(const Statement& statement);
 
  protected:
-  [[nodiscard]] static std::string quote(std::string_view text, char mark);
   std::string comma_separated(std::span<const Expr> args);
 
  private:

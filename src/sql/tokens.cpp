@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace prejoin::sql {
 namespace {
 
@@ -73,12 +75,6 @@ std::pair<Token::Kind, std::size_t> first_token(std::string_view text) {
             length_while(text, [](char next) { return is_sql_digit(next) || next == '.' || next == '_'; })};
   }
   return {Token::Kind::symbol, 1};
-}
-
-std::string between_quotes(std::string_view text, char quote) {
-  std::string out(1, quote);
-  for (const char character : text) out.append(character == quote ? 2 : 1, character);
-  return out + quote;
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
+
 namespace prejoin {
 namespace {
 
@@ -122,9 +124,7 @@ std::string Path::text() const {
     } else if (step.is_wildcard()) {
       out += step.kind == Step::Kind::any_index ? "[*]" : ".*";
     } else if (needs_backticks(step.name, leading)) {
-      out += leading ? "`" : ".`";
-      for (const char character : step.name) out.append(character == '`' ? 2 : 1, character);
-      out += '`';
+      out += (leading ? "" : ".") + between_quotes(step.name, '`');
     } else {
       out += (leading ? "" : ".") + step.name;
     }

@@ -57,7 +57,7 @@ class PartiqlPrinter : public Printer {
   std::string name(std::string_view name) override {
     if (printable(name) != name || name.contains('\n'))
       throw not_in_partiql("way to write the name " + printable(name));
-    return quote(name, '"');
+    return between_quotes(name, '"');
   }
 
   std::string literal(ValueView value) override {
