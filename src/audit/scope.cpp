@@ -11,8 +11,8 @@
 namespace prejoin {
 namespace {
 
-// A spool is written once and read in order, which a file does nearly as quickly as memory.
-constexpr std::uint64_t most_spool_bytes = 48 << 20;
+// A spool is written once and read in order, which a file does as quickly as memory.
+constexpr std::uint64_t most_spool_bytes = 8 << 20;
 
 }  // namespace
 
