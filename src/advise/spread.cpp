@@ -46,7 +46,6 @@ struct SpreadCounter::Counts {
 };
 
 SpreadCounter::SpreadCounter(std::size_t capacity) : counts_(std::make_unique<Counts>(capacity)) {}
-SpreadCounter::SpreadCounter(SpreadCounter&&) noexcept = default;
 SpreadCounter::~SpreadCounter() = default;
 
 void SpreadCounter::add_child(ValueView parent) {

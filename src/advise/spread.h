@@ -21,7 +21,6 @@ struct Spread {
 class SpreadCounter {
  public:
   explicit SpreadCounter(std::size_t capacity);
-  SpreadCounter(SpreadCounter&&) noexcept;
   ~SpreadCounter();
 
   // What one unit of capacity can take, at the worst moment.

@@ -36,7 +36,6 @@ class Statement {
   [[nodiscard]] double real(int column) const;
   // TEXT or BLOB, valid until the next step.
   [[nodiscard]] std::string_view bytes(int column) const;
-  [[nodiscard]] bool is_null(int column) const;
 
   void bind(int position, std::string_view text);
   void bind(int position, Blob blob);

@@ -12,7 +12,6 @@ extern const sqlite::Format plan_format;
 // What read_finding expects, from `changes c`.
 constexpr std::string_view finding_columns =
     "c.rule, c.kind, c.path, c.element_steps, c.found, c.expected, c.ref, c.source, c.reads, c.reason, c.state";
-constexpr int finding_column_count = 11;
 [[nodiscard]] Finding read_finding(const sqlite::Statement& row, int first_column, const Rules& rules);
 
 // A change's state, from `changes c LEFT JOIN journal j`. A write that stands outranks a later rejection.

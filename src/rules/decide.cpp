@@ -291,7 +291,6 @@ class Decider::Work {
 
 Decider::Decider(const RuledTable& table) : work_(std::make_unique<Work>(table)) {}
 Decider::Decider(Decider&&) noexcept = default;
-Decider& Decider::operator=(Decider&&) noexcept = default;
 Decider::~Decider() = default;
 
 Verdict Decider::decide(ItemView item, SourceLookup& sources, const DecideOptions& options) {

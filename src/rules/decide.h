@@ -51,7 +51,6 @@ class Decider {
  public:
   explicit Decider(const RuledTable& table);
   Decider(Decider&&) noexcept;
-  Decider& operator=(Decider&&) noexcept;
   ~Decider();
 
   [[nodiscard]] Verdict decide(ItemView item, SourceLookup& sources, const DecideOptions& options);

@@ -301,8 +301,6 @@ class ItemDecoder::Builder {
 
 ItemDecoder::ItemDecoder(Projection projection, int max_depth)
     : builder_(std::make_unique<Builder>(std::move(projection), max_depth)) {}
-ItemDecoder::ItemDecoder(ItemDecoder&&) noexcept = default;
-ItemDecoder& ItemDecoder::operator=(ItemDecoder&&) noexcept = default;
 ItemDecoder::~ItemDecoder() = default;
 
 ItemView ItemDecoder::typed_item(const ondemand::object& object) {

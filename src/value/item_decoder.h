@@ -18,8 +18,6 @@ class ItemDecoder {
  public:
   // Attributes outside the projection are skipped unparsed.
   explicit ItemDecoder(Projection projection = {}, int max_depth = max_value_depth);
-  ItemDecoder(ItemDecoder&&) noexcept;
-  ItemDecoder& operator=(ItemDecoder&&) noexcept;
   ~ItemDecoder();
 
   // {"name":{"S":"x"}}

@@ -7,9 +7,6 @@ namespace prejoin::dynamodb {
 Client::Client(const AwsOptions& options, Api api) : transport_(std::make_unique<Transport>(options, api)) {}
 Client::~Client() = default;
 
-const std::string& Client::region() const { return transport_->region(); }
-const std::string& Client::custom_endpoint() const { return transport_->custom_endpoint(); }
-
 std::string Client::call(std::string_view operation, std::string body, const Job& job) {
   Pipeline pipeline(*transport_, job);
   pipeline.submit({.operation = operation, .body = std::move(body)});

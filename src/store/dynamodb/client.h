@@ -32,10 +32,6 @@ class Client {
   Client(const AwsOptions& options, Api api);
   ~Client();
 
-  [[nodiscard]] const std::string& region() const;
-  // Empty for AWS's own.
-  [[nodiscard]] const std::string& custom_endpoint() const;
-
   // call("GetRecords", R"({"ShardIterator":"..."})", job) gives the reply's body, with the spare capacity that
   // simdjson::padded_string_view(body) needs. Retries what can be retried; throws ServiceError, or Error for the
   // network, the credentials and a stop request.
