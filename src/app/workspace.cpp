@@ -116,7 +116,7 @@ Store& Workspace::store() {
         open_dynamodb({.aws = {.profile = given.profile, .region = given.region, .endpoint_url = given.endpoint_url},
                        .max_rcu = given.max_rcu,
                        .max_wcu = given.max_wcu,
-                       .shards = given.shards});
+                       .share = given.brake_share});
   }
   return *opened_->store;
 }

@@ -7,6 +7,7 @@
 
 #include "access/dataset.h"
 #include "store/catalog.h"
+#include "store/dynamodb/brake_share.h"
 
 namespace prejoin {
 
@@ -25,7 +26,7 @@ struct WorkspaceOptions {
   std::string prices{};  // a file that overrides the built-in prices
   Seconds settle = 5;
   std::uint64_t memory_bytes = std::uint64_t{1} << 30;
-  std::size_t shards = 1;     // the processes of one audit, which share the default brakes
+  BrakeShare brake_share{};
   bool create_local = false;  // import and demo; elsewhere a missing file is a typing slip
 };
 

@@ -113,7 +113,6 @@ AuditSummary run_audit_phases(const AuditScope& scope, const AuditOptions& optio
   }
   pairing.settle();
   refuse_slips(pairing, job);
-  if (options.partials.empty()) note_written_slips(pairing, job);
 
   WorkerTallies tallies(scope.data->rules());
   for (const AuditedTable& table : scope.tables) {

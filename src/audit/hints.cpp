@@ -1,9 +1,10 @@
 #include "audit/hints.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <mutex>
 
-#include "base/error.h"
 #include "base/text.h"
 
 namespace prejoin {
@@ -56,6 +57,13 @@ bool is_near_miss(std::string_view written, std::string_view stored) {
   }
   if ((a + b).find_first_of("0123456789") != std::string::npos) return false;
   return (a.size() <= 1 && b.size() <= 1) || (a.size() == 2 && b == std::string{a[1], a[0]});
+}
+
+Error misspelt_write(const Entity& entity, const Path& path, std::string_view nearest) {
+  return bad_input(fmt::format("The rules write {}, which no {} seen has. The nearest name is {}.", path.text(),
+                               entity.name, nearest),
+                   "Correct the name or, if it is a new attribute, list it under the entity's `optional`.")
+      .at(entity.place);
 }
 
 void Candidates::add(std::string text) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "access/dataset.h"
+#include "base/error.h"
 
 // What the user may have meant, where the rules name something that the data lacks.
 namespace prejoin {
@@ -15,6 +16,9 @@ void look_again(const Dataset& data, const TableSchema& table, const std::functi
 // Whether they differ only in letter case and word separators, or by one letter added, changed or swapped as well. Two
 // letters make another word (paid, unpaid), and so does one digit (2026, 2027) or one letter of a short code.
 [[nodiscard]] bool is_near_miss(std::string_view written, std::string_view stored);
+
+// For a path that the rules write, that no holder has, and that is a near miss of one that some have.
+[[nodiscard]] Error misspelt_write(const Entity& entity, const Path& path, std::string_view nearest);
 
 // Names or values seen in the data.
 class Candidates {

@@ -296,9 +296,7 @@ std::vector<UnwrittenPath> unwritten_paths(const Pairing& pairing, const Audited
   return paths;
 }
 
-}  // namespace
-
-void note_written_slips(const Pairing& pairing, const Job& job) {
+void refuse_misspelt_writes(const Pairing& pairing, const Job& job) {
   for (const AuditedTable& table : pairing.scope().tables) {
     std::vector<UnwrittenPath> paths = unwritten_paths(pairing, table, job);
     if (paths.empty()) continue;
@@ -311,13 +309,12 @@ void note_written_slips(const Pairing& pairing, const Job& job) {
     look_again(*pairing.scope().data, table.schema(), observe, job);
     for (const UnwrittenPath& each : paths) {
       const std::string nearest = each.names.near_miss(each.path.text());
-      if (nearest.empty()) continue;
-      job.progress().note(
-          fmt::format("No {} has {}; the nearest is {}. Unless it is a new attribute, correct the rules.",
-                      each.entity->name, each.path.text(), nearest));
+      if (!nearest.empty()) throw misspelt_write(*each.entity, each.path, nearest);
     }
   }
 }
+
+}  // namespace
 
 void refuse_slips(Pairing& pairing, const Job& job) {
   const Census census = pairing.census();
@@ -327,6 +324,7 @@ void refuse_slips(Pairing& pairing, const Job& job) {
     refuse_unpaired_rules(pairing, table, job);
     refuse_erasing_filters(pairing, census, table, job);
   }
+  refuse_misspelt_writes(pairing, job);
 }
 
 }  // namespace prejoin

@@ -30,7 +30,7 @@ Exit run_one_shard(const AuditFlags& flags, const Invocation& invocation) {
   }
   const ShardRequest request{parse_shard(flags.shard), flags.output, flags.findings.rules, flags.for_plan};
   WorkspaceOptions options = invocation.workspace;
-  options.shards = request.shard.count;
+  options.brake_share.shards = request.shard.count;
   Workspace workspace(std::move(options));
   confirm_cost(invocation, "The scan of all shards together", shards_cost(workspace, request.rules, invocation.job));
   const ShardResult result = run_shard(workspace, request, invocation.job);

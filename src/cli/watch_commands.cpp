@@ -107,6 +107,7 @@ Command watch_command() {
 Command lambda_command() {
   auto consent = std::make_shared<WatchConsent>();
   const auto run = [consent](Invocation& invocation) {
+    invocation.workspace.brake_share.one_for_each_partition = true;
     Workspace workspace(invocation.workspace);
     const auto log = [](const std::string& line) {
       print_line(line);

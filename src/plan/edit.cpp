@@ -53,7 +53,7 @@ class FanOut {
           *job_);
       visit_edited(table, &rule);
     }
-    added_.note_slips(*data_, *job_);
+    added_.refuse_slips(*data_, *job_);
   }
 
  private:

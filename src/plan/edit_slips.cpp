@@ -52,15 +52,13 @@ void AddedCopies::observe(const Finding& finding, ItemView holder) {
   if (++seen.holders <= items_searched_for_names) seen.names.add_paths(holder, copy.second);
 }
 
-void AddedCopies::note_slips(const Dataset& data, const Job& job) const {
+void AddedCopies::refuse_slips(const Dataset& data, const Job& job) const {
   for (const auto& [copy, seen] : added_) {
     const auto& [entity, path] = copy;
     const std::string nearest = seen.names.near_miss(path.text());
     if (nearest.empty() || std::ranges::contains(entity->optional, path) || sample_has(data, *entity, path, job))
       continue;
-    job.progress().note(
-        fmt::format("No {} seen has {}; the nearest is {}. Unless it is a new attribute, correct the rules.",
-                    entity->name, path.text(), nearest));
+    throw misspelt_write(*entity, path, nearest);
   }
 }
 

@@ -17,8 +17,8 @@ void refuse_misspelt_reads(const Dataset& data, const Edits& edits, const Census
 class AddedCopies {
  public:
   void observe(const Finding& finding, ItemView holder);
-  // Notes one that a sample lacks too, and that is nearly the name of another attribute. That may be a backfill.
-  void note_slips(const Dataset& data, const Job& job) const;
+  // Throws Error for one that a sample lacks too, and that is nearly the name of another attribute.
+  void refuse_slips(const Dataset& data, const Job& job) const;
 
  private:
   struct Seen {

@@ -37,6 +37,7 @@ def test_it_repairs_a_table_within_the_templates_policy(function, dynalite):
         for _ in range(2):
             assert runtime.invoke([record(blog.table, 2, None, post("late", "A"))]) == DONE
         metrics = [line for line in runtime.lines() if "_aws" in line]
+        assert "250 units a second, a quarter of what one partition can take" in str(runtime.lines())
         runtime.process.terminate()
         assert runtime.process.wait() == 0
     assert blog.copies() == ["B"] * 51

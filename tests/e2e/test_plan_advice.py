@@ -46,11 +46,11 @@ def overwrite(prejoin, item):
     prejoin("import", "league=one.jsonl", "--overwrite", *LOCAL)
 
 
-def test_an_edit_notes_a_misspelt_copy(prejoin, league):
+def test_an_edit_refuses_a_misspelt_copy(prejoin, league):
     move = ("plan", "-o", "p", "UPDATE player SET clubId = '4' WHERE playerId = '1'")
     assert "nearest" not in league(*move).stderr
     prejoin.write("prejoin.yaml", RULES.replace("clubName: name", "clubNmae: name"))
-    assert "has clubNmae; the nearest is clubName" in league(*move).stderr
+    assert "write clubNmae, which no player seen has. The nearest name is clubName" in league(*move, exit=1).stderr
 
 
 def test_an_edit_refuses_a_misspelt_source_path_unless_it_is_optional_or_real(prejoin, league):

@@ -145,9 +145,11 @@ def test_unquoted_text_is_told_to_take_quotes(clinic):
 
 @pytest.mark.parametrize(("right", "slip"), [("doctorName", "docterName"), ("version", "verison")])
 @pytest.mark.parametrize("command", [["audit"], ["plan", "-o", "fix.plan"]])
-def test_a_misspelt_written_name_is_noted(clinic, command, right, slip):
-    result = clinic(*command, rules=RULES.replace(right, slip), exit=None)
-    assert f"No visit has {slip}; the nearest is {right}." in result.stderr
+def test_a_misspelt_written_name_is_refused_unless_it_is_new(clinic, command, right, slip):
+    rules = RULES.replace(right, slip)
+    error = clinic(*command, rules=rules, exit=1).stderr
+    assert f"write {slip}, which no visit seen has. The nearest name is {right}." in error
+    assert clinic(*command, rules=rules.replace("touch:", f"optional: [{slip}], touch:"), exit=None).returncode != 1
 
 
 @pytest.mark.parametrize("template", ["DOC#{doctorId}", "$status#$room", '"{status}#{room}"'])

@@ -15,6 +15,7 @@ namespace {
 constexpr double default_share = 0.25;
 // What a new on-demand table sustains, for a server that reports no throughput.
 constexpr Throughput usual_throughput{.read = 12'000, .write = 4'000};
+constexpr Throughput partition_throughput{.read = 3'000, .write = 1'000};
 constexpr Seconds longest_burst = 0.5;
 constexpr Seconds first_burst = 0.1;  // so that a small job is not paced from its first request
 constexpr Seconds halving_interval = 1;
@@ -86,10 +87,10 @@ std::uint64_t Brake::throttles() const {
   return throttles_;
 }
 
-Brakes::Brakes(std::optional<double> max_rcu, std::optional<double> max_wcu, std::size_t shards)
-    : reads_{"Reading", "--max-rcu", max_rcu, usual_throughput.read, false},
-      writes_{"Writing", "--max-wcu", max_wcu, usual_throughput.write, true},
-      shards_(shards) {
+Brakes::Brakes(std::optional<double> max_rcu, std::optional<double> max_wcu, BrakeShare share)
+    : reads_{"Reading", "--max-rcu", max_rcu, usual_throughput.read, partition_throughput.read, false},
+      writes_{"Writing", "--max-wcu", max_wcu, usual_throughput.write, partition_throughput.write, true},
+      share_(share) {
   for (const Direction* direction : {&reads_, &writes_}) {
     if (!(direction->limit.value_or(1) > 0)) {
       throw bad_input(fmt::format("{} must be more than 0.", direction->flag), "Give units a second, or `unlimited`.");
@@ -104,16 +105,21 @@ Brake& Brakes::find(Direction& direction, const std::string& name, double capaci
   if (const auto found = direction.brakes.find(key); found != direction.brakes.end()) return found->second;
 
   Brake::Setting setting{.limit = 0, .capacity = capacity > 0 ? capacity : direction.usual_capacity};
-  setting.limit = direction.limit.value_or(setting.capacity * default_share / static_cast<double>(shards_));
+  std::string_view basis = capacity > 0 ? std::string_view(tightest) : "a new on-demand table";
+  if (share_.one_for_each_partition && !direction.limit && setting.capacity > direction.partition_capacity) {
+    setting.capacity = direction.partition_capacity;
+    basis = "one partition";
+  }
+  setting.limit = direction.limit.value_or(setting.capacity * default_share / static_cast<double>(share_.shards));
   if (whole_run) {
     setting.capacity = setting.limit;
     setting.announcement =
         fmt::format("{} at up to {} ({}).", direction.verb, units_a_second(setting.limit), direction.flag);
   } else if (!direction.limit) {
-    const std::string part = shards_ > 1 ? fmt::format("1/{} of ", shards_) : "";
-    setting.announcement = fmt::format("{} {} at up to {}, {}a quarter of what {} can take ({} changes that).",
-                                       direction.verb, name, units_a_second(setting.limit), part,
-                                       capacity > 0 ? tightest : "a new on-demand table", direction.flag);
+    const std::string part = share_.shards > 1 ? fmt::format("1/{} of ", share_.shards) : "";
+    setting.announcement =
+        fmt::format("{} {} at up to {}, {}a quarter of what {} can take ({} changes that).", direction.verb, name,
+                    units_a_second(setting.limit), part, basis, direction.flag);
     // A read that the limit does not slow need not hear of it.
     if (!direction.always_announced) setting.unannounced_units = setting.limit;
   }

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/job.h"
+#include "store/dynamodb/brake_share.h"
 #include "value/schema.h"
 
 namespace prejoin::dynamodb {
@@ -50,8 +51,7 @@ class Brake {
 // writes, and each table and global index its own for reads. Thread-safe.
 class Brakes {
  public:
-  // The default limits are divided among `shards` processes.
-  Brakes(std::optional<double> max_rcu, std::optional<double> max_wcu, std::size_t shards = 1);
+  Brakes(std::optional<double> max_rcu, std::optional<double> max_wcu, BrakeShare share = {});
 
   [[nodiscard]] Brake& for_reads(const TableSchema& table, std::string_view index = {});
   [[nodiscard]] Brake& for_writes(const TableSchema& table);
@@ -63,6 +63,7 @@ class Brakes {
     std::string_view flag;
     std::optional<double> limit;
     double usual_capacity;
+    double partition_capacity;
     bool always_announced;
     std::map<std::string, Brake> brakes{};
   };
@@ -71,7 +72,7 @@ class Brakes {
   mutable std::mutex mutex_;
   Direction reads_;
   Direction writes_;
-  std::size_t shards_;
+  BrakeShare share_;
 };
 
 }  // namespace prejoin::dynamodb

@@ -37,9 +37,6 @@ class Client {
   // network, the credentials and a stop request.
   std::string call(std::string_view operation, std::string body, const Job& job);
 
-  // For many calls at once, see pipeline.h.
-  [[nodiscard]] Transport& transport() const { return *transport_; }
-
  private:
   std::unique_ptr<Transport> transport_;
 };

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "store/dynamodb/aws_options.h"
+#include "store/dynamodb/brake_share.h"
 #include "store/store.h"
 
 namespace prejoin {
@@ -12,7 +13,7 @@ struct DynamoDbOptions {
   // Units a second for each table; infinity for unlimited, unset for a quarter of what the table can take.
   std::optional<double> max_rcu{};
   std::optional<double> max_wcu{};
-  std::size_t shards = 1;  // the processes that share that quarter
+  BrakeShare share{};
 };
 
 // Reads the AWS configuration, and throws Error for an unknown profile, no region or a bad endpoint.

@@ -11,7 +11,7 @@ namespace prejoin::dynamodb {
 class Session {
  public:
   explicit Session(const DynamoDbOptions& options)
-      : transport_(options.aws, Api::tables), brakes_(options.max_rcu, options.max_wcu, options.shards) {}
+      : transport_(options.aws, Api::tables), brakes_(options.max_rcu, options.max_wcu, options.share) {}
 
   [[nodiscard]] Transport& transport() { return transport_; }
   [[nodiscard]] const Transport& transport() const { return transport_; }

@@ -95,6 +95,14 @@ TEST_F(DynamoDbBrakes, ATableThatReportsNoThroughputCountsAsANewOnDemandOne) {
   EXPECT_EQ(brakes.for_writes(table).rate(), 1000);
 }
 
+TEST_F(DynamoDbBrakes, AProcessForEachPartitionTakesAQuarterOfOne) {
+  table.throughput = {.read = 400, .write = 40'000};
+  dynamodb::Brakes brakes(std::nullopt, std::nullopt, {.one_for_each_partition = true});
+  EXPECT_EQ(brakes.for_reads(table).rate(), 100);
+  EXPECT_EQ(brakes.for_writes(table).rate(), 250);
+  EXPECT_EQ(dynamodb::Brakes(1, 2'000, {.one_for_each_partition = true}).for_writes(table).rate(), 2'000);
+}
+
 TEST_F(DynamoDbBrakes, HalveOnceForABurstOfThrottlesAndRegainSlowly) {
   dynamodb::Brake brake({.limit = 1000, .capacity = 4000});
   const auto rate_after = [&](Seconds wait) {
