@@ -10,7 +10,7 @@ export TOOLS
 export PATH := $(TOOLS)/build/bin:$(PATH)
 export PREJOIN_BUILD := $(CURDIR)/build/$(PRESET)
 # The prebuilt libraries are not instrumented, and the AWS runtime's threads last until the process ends.
-export TSAN_OPTIONS ?= ignore_noninstrumented_modules=1 report_thread_leaks=0
+export TSAN_OPTIONS ?= ignore_noninstrumented_modules=1 report_thread_leaks=0 halt_on_error=1
 
 # Named after their input's content, so that a checkout's new timestamps install nothing again.
 stamp = $(TOOLS)/$(1)/.installed-$(firstword $(shell cksum $(2)))

@@ -71,7 +71,7 @@ def running(task, log_path, server, flags):
     with Runtime(log_path) as runtime, runtime.log.open("w") as log:
         threading.Thread(target=runtime.serve_forever, args=(0.01,), daemon=True).start()
         environment = {
-            **{name: value for name, value in os.environ.items() if name.startswith("AWS_")},
+            **{name: value for name, value in os.environ.items() if name.startswith(("AWS_", "TSAN_"))},
             "PATH": "/usr/bin:/bin",
             "AWS_ENDPOINT_URL": server.url,
             "AWS_LAMBDA_RUNTIME_API": f"127.0.0.1:{runtime.server_port}",
