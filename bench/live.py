@@ -40,7 +40,9 @@ def peer(server: Replay, *arguments: str, output: Path | None = None) -> Run:
     return measure([NODE, ROOT / "bench/peers/sdk.cjs", *arguments], output=output, env=env)
 
 
-def race(title: str, server: Replay, contenders: dict[str, Callable[[], Run]]) -> dict[str, dict[str, Any]]:
+def race(
+    title: str, server: Replay, contenders: dict[str, Callable[[], Run]], rounds: int
+) -> dict[str, dict[str, Any]]:
     """Returns what each asked of the server."""
     asked = {}
 
@@ -54,7 +56,7 @@ def race(title: str, server: Replay, contenders: dict[str, Callable[[], Run]]) -
 
     runs = {name: then_restore(name) for name in contenders}
     side_by_side(runs, rounds=1)  # the server prepares its pages
-    report(title, side_by_side(runs))
+    report(title, side_by_side(runs, rounds))
     for name, requests in asked.items():
         operations = ("Scan", "Query", "BatchGetItem", "UpdateItem")
         print(f"  {name}: " + ", ".join(f"{requests[kind]:,} {kind}" for kind in operations if kind in requests))
@@ -67,7 +69,7 @@ def audit(server: Replay, blog: Export, folder: Path) -> None:
         "prejoin": lambda: prejoin(server, "audit", "--rules", blog.rules, "--format", "jsonl", exit=2, output=ours),
         PEER: lambda: peer(server, "audit", output=theirs),
     }
-    race(f"Audit {blog.items:,} live items, suspects confirmed", server, contenders)
+    race(f"Audit {blog.items:,} live items, suspects confirmed", server, contenders, rounds=11)
     stale = sorted(json.loads(line)["key"]["PK"]["S"] for line in ours.read_text().splitlines())
     require_same("the stale posts", stale, sorted(theirs.read_text().split()))
     require_same("the number of stale posts", len(stale), blog.findings)
@@ -85,7 +87,9 @@ def rename(server: Replay, blog: Export, folder: Path) -> None:
         )
 
     contenders = {"prejoin": plan_and_apply, PEER: lambda: peer(server, "rename", "0", NEW_NAME)}
-    asked = race(f"Plan and apply a rename with {blog.celebrity_posts:,} copies, journal on", server, contenders)
+    asked = race(
+        f"Plan and apply a rename with {blog.celebrity_posts:,} copies, journal on", server, contenders, rounds=3
+    )
     require_same("the values written", asked["prejoin"]["changes"], asked[PEER]["changes"])
     require_same("the number of writes", asked["prejoin"]["UpdateItem"], blog.celebrity_posts + 1)
 
