@@ -16,7 +16,7 @@ bool sample_has(const Dataset& data, const Entity& entity, const Path& path, con
   bool found = false;
   Member member;
   const auto look = [&](ItemView item) {
-    if (member.fits_patterns(entity, item)) for_each_at(item, path, [&](const Path&, ValueView) { found = true; });
+    found = found || (member.fits_patterns(entity, item) && reaches_a_value(item, path));
   };
   look_again(data, *data.table_of(entity).schema, look, job);
   return found;

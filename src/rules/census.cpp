@@ -5,13 +5,6 @@
 namespace prejoin {
 namespace {
 
-bool reaches_a_value(ItemView item, const Path& path) {
-  if (!path.has_wildcard()) return static_cast<bool>(value_at(item, path));
-  bool reached = false;
-  for_each_at(item, path, [&](const Path&, ValueView) { reached = true; });
-  return reached;
-}
-
 bool written_by_a_rule(const Rules& rules, const Entity& entity, const Path& path) {
   return std::ranges::any_of(rules.rules(), [&](const Rule& rule) {
     return rule.repair && may_overlap(*rule.holder, entity) &&

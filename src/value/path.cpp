@@ -149,6 +149,13 @@ void for_each_at(ValueView root, const Path& path, const std::function<void(cons
   visit_from(root, path, reached, visit);
 }
 
+bool reaches_a_value(ValueView root, const Path& path) {
+  if (!path.has_wildcard()) return static_cast<bool>(value_at(root, path));
+  bool reached = false;
+  for_each_at(root, path, [&](const Path&, ValueView) { reached = true; });
+  return reached;
+}
+
 Value with_value_at(ValueView root, const Path& path, ValueView value) {
   return path.empty() ? Value(value) : replace_from(root, path.steps, value);
 }

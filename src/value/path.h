@@ -46,6 +46,8 @@ struct Path {
 [[nodiscard]] ValueView value_at(ValueView root, const Path& path);
 // Visits every value that the path reaches, with the wildcards filled in.
 void for_each_at(ValueView root, const Path& path, const std::function<void(const Path&, ValueView)>& visit);
+// Whether there is any to visit.
+[[nodiscard]] bool reaches_a_value(ValueView root, const Path& path);
 // `root` with the value set or, if it is absent, removed. An index past a list's end appends.
 // Absent if the parent is missing or of the wrong type.
 [[nodiscard]] Value with_value_at(ValueView root, const Path& path, ValueView value);

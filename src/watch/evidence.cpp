@@ -35,9 +35,7 @@ void as_far_as_allowed(const Job& job, const std::function<void()>& look) try { 
 }
 
 bool has_path(const Entity& entity, const Path& path, ItemView item) {
-  bool found = false;
-  for_each_at(item, path, [&](const Path& /*place*/, ValueView /*value*/) { found = true; });
-  return found && Member().fits_patterns(entity, item);
+  return reaches_a_value(item, path) && Member().fits_patterns(entity, item);
 }
 
 }  // namespace
