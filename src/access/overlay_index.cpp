@@ -2,34 +2,31 @@
 
 #include <algorithm>
 
-#include "rules/contribution.h"
-
 namespace prejoin {
-namespace {
 
-std::vector<std::pair<Ref, Key>> sources_by_reference(const Rule& rule, const std::map<Key, Item>& items) {
-  std::vector<std::pair<Ref, Key>> sources;
-  Member member;
-  Contribution given;
-  for (const auto& [key, item] : items) {
-    if (!item || member.test(*rule.source, item) == Fit::no) continue;
-    given.read(rule, member);
-    for (const ValueView ref : given.refs()) sources.emplace_back(is_partial(ref) ? Ref() : Ref(ref), key);
-  }
-  std::ranges::sort(sources);
-  return sources;
+void OverlayIndex::list(const Rule& rule, const Key& key, ItemView item, Listing& listing) {
+  if (!item || member_.test(*rule.source, item) == Fit::no) return;
+  given_.read(rule, member_);
+  for (const ValueView ref : given_.refs()) listing.emplace(is_partial(ref) ? Ref() : Ref(ref), key);
 }
 
-}  // namespace
+void OverlayIndex::note(const std::string& table, const Key& key, ItemView item) {
+  for (auto& [rule, listing] : rules_) {
+    if (rule->source->table == table) list(*rule, key, item, listing);
+  }
+}
 
 std::vector<Key> OverlayIndex::sources(const Rule& rule, const std::map<Key, Item>& items,
                                        const std::map<Ref, Summary>& wanted) {
-  const auto [listed, is_new] = rules_.try_emplace(rule.index);
-  if (is_new) listed->second = sources_by_reference(rule, items);
+  const auto [listed, is_new] = rules_.try_emplace(&rule);
+  Listing& listing = listed->second;
+  if (is_new) {
+    for (const auto& [key, item] : items) list(rule, key, item, listing);
+  }
   std::vector<Key> keys;
   const auto add = [&](const Ref& ref) {
-    for (const auto& source : std::ranges::equal_range(listed->second, ref, {}, &std::pair<Ref, Key>::first))
-      keys.push_back(source.second);
+    for (auto source = listing.lower_bound({ref, {}}); source != listing.end() && source->first == ref; ++source)
+      keys.push_back(source->second);
   };
   add({});
   for (const auto& [ref, summary] : wanted) add(ref);

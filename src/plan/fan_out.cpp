@@ -13,6 +13,7 @@
 #include "base/assert.h"
 #include "plan/edit_slips.h"
 #include "plan/old_references.h"
+#include "plan/planned_items.h"
 #include "plan/rule_reach.h"
 #include "plan/sample_members.h"
 #include "plan/unique_keys.h"
@@ -70,18 +71,13 @@ class FanOut {
       disturb(refs_reading(table, *item, edit.paths));
       census_.observe(table, *item);
     }
-    const Key new_key = table.schema->key.key_of(edit.after);
-    const bool moves = new_key && new_key != key;
-    overlay_[table.schema->alias][key] = moves ? Item() : edit.after;
-    if (moves) {
-      overlay_[table.schema->alias][moved_to_[{table.schema->alias, key}] = new_key] = edit.after;
-      old_references_.note_move(table, edit.before, edit.after);
-    }
+    planned_.set(*table.schema, key, edit.after);
+    const Key new_key = new_key_of(*table.schema, key, edit.after);
+    if (new_key) old_references_.note_move(table, edit.before, edit.after);
     for (const Rule* rule : table.holder_rules) {
-      if (!rule->reshapes() || !(may_belong(*rule->holder, key) || (moves && may_belong(*rule->holder, new_key))))
+      if (!rule->reshapes() || !(may_belong(*rule->holder, key) || (new_key && may_belong(*rule->holder, new_key))))
         continue;
-      edited_holders_[table.schema->alias][key] = {};
-      edited_holders_[table.schema->alias][moves ? new_key : key] = edit.after;
+      planned_.set_holder(*table.schema, key, edit.after);
       // Its source may be left without a holder.
       const Ref had = rule->create ? reference_of(*rule, edit.before) : Ref();
       if (had && had != reference_of(*rule, edit.after)) disturbed_[rule->index].insert(had);
@@ -93,14 +89,8 @@ class FanOut {
     if (edited == edits_->end()) return;
     for (const auto& [key, edit] : edited->second) {
       if (edit.before != edit.after)
-        unique_.note_edit(rule, key, edit.before, edited_source(rule.source->table, key), edit.statements.back());
+        unique_.note_edit(rule, key, edit.before, planned_.at(rule.source->table, key), edit.statements.back());
     }
-  }
-
-  // With the copies that have followed so far.
-  [[nodiscard]] ItemView edited_source(const std::string& table, const Key& key) const {
-    const auto moved = moved_to_.find({table, key});
-    return overlay_.at(table).at(moved == moved_to_.end() ? key : moved->second);
   }
 
   // The holders that the rule's disturbed references lack, and again any new item on which it has a copy.
@@ -247,20 +237,18 @@ class FanOut {
            std::ranges::any_of(changed_by, [&](const Rule* earlier) { return feeds_holder(*earlier, *finding.rule); });
   }
 
-  [[nodiscard]] LiveSources::Options observing(const LiveSources::Overlay* overlay) {
-    return {.overlay = overlay,
-            .holder_overlay = overlay == nullptr ? nullptr : &edited_holders_,
-            .overlay_index = &overlay_index_,
-            .observe = [this](const RuledTable& table, ItemView item) { census_.observe(table, item); }};
+  [[nodiscard]] LiveSources::Options observing(LiveSources::Options options) {
+    options.observe = [this](const RuledTable& table, ItemView item) { census_.observe(table, item); };
+    return options;
   }
 
   // A rule's batches share what has been read of their sources, which none of that rule's changes can alter.
   LiveSources& sources_for(const Rule* rule) {
     constexpr std::size_t most_remembered = 10'000;
     const bool is_another = rule != std::exchange(sources_rule_, rule);
-    if (is_another) overlay_index_ = {};
+    if (is_another) planned_.forget_rules();
     if (rule == nullptr || is_another || sources_->known().size() > most_remembered) {
-      sources_.emplace(*data_, observing(&overlay_), *job_);
+      sources_.emplace(*data_, observing(planned_.overlaid()), *job_);
     }
     return *sources_;
   }
@@ -287,7 +275,7 @@ class FanOut {
     const std::vector<Item> holders = sample_members(*data_, *rule.holder, holders_tried_for_a_pair, *job_);
     for (const Item& holder : holders) census_.observe(table, holder);
 
-    LiveSources sources(*data_, observing(nullptr), *job_);
+    LiveSources sources(*data_, observing({}), *job_);
     judge_stored(table, std::vector<ItemView>(holders.begin(), holders.end()), sources,
                  [&](std::size_t) { return RuleSet::only(rule); });
     return census_.vouches_for(finding);
@@ -324,7 +312,7 @@ class FanOut {
         const auto is_sure = [&](const Rule* each) { return changes_every_copy(*each, verdicts[i]); };
         if (holders[i].consistent || (is_sure(rule) && std::ranges::all_of(left_to_[rule], is_sure))) {
           add_prior_drift(table, holders[i].key, prior[i]);
-          if (const Key moved = table.schema->key.key_of(verdicts[i].repaired); moved && moved != holders[i].key)
+          if (const Key moved = new_key_of(*table.schema, holders[i].key, verdicts[i].repaired))
             add_prior_drift(table, moved, prior[i]);
           if (rule != nullptr && rule->create) held_.insert(reference_of(*rule, verdicts[i].after(holders[i].item)));
           const UniqueKeys::Claim* claim = meet_claim(table, holders[i], verdicts[i], sources);
@@ -439,18 +427,12 @@ class FanOut {
     };
     writer_->replace({&table, before, &verdict}, holder.key, edited, waits);
 
-    std::map<Key, Item>& overlay = overlay_[table.schema->alias];
     const ItemView after = verdict.after(holder.item);
     std::vector<RuleRef> onward = refs_reading(table, before, copied);
     onward.append_range(refs_reading(table, after, std::move(copied)));
-    const Key new_key = table.schema->key.key_of(after);
-    const bool moves = new_key && new_key != holder.key;
-    if (const auto earlier = moved_to_.extract({table.schema->alias, holder.key})) overlay.erase(earlier.mapped());
-    if (moves) take_key(table, new_key, holder.key);
-    if ((before || after) && (!onward.empty() || overlay.contains(holder.key))) {
-      overlay[holder.key] = moves ? Item() : Item(after);
-      if (moves) overlay[moved_to_[{table.schema->alias, holder.key}] = new_key] = Item(after);
-    }
+    if (const Key new_key = new_key_of(*table.schema, holder.key, after)) take_key(table, new_key, holder.key);
+    if ((before || after) && (!onward.empty() || planned_.has(table.schema->alias, holder.key)))
+      planned_.set(*table.schema, holder.key, after);
     disturb(onward);
     if (edit == nullptr && before && after && changes_a_reference(table, changed_by, before, after))
       reassigned_[&table].insert_or_assign(holder.key, holder);
@@ -502,15 +484,12 @@ class FanOut {
   AddedCopies added_;
   std::vector<std::set<Ref>> disturbed_;  // by Rule::index
   std::map<const RuledTable*, std::map<Key, Candidate>> reassigned_;
-  LiveSources::Overlay overlay_;
-  OverlayIndex overlay_index_;
-  LiveSources::Overlay edited_holders_;
+  PlannedItems planned_;
   UniqueKeys unique_;
   OldReferences old_references_;
   std::map<const Rule*, std::vector<const Rule*>> left_to_;
   std::set<Ref> held_;  // under the rule in hand, if it creates: those that are known to have a holder
   std::set<RuleRef> created_;
-  std::map<UniqueKeys::ItemName, Key> moved_to_;
   std::map<UniqueKeys::ItemName, Value> taken_keys_;
   std::map<UniqueKeys::ItemName, const Rule*> edited_orphans_;
   std::optional<LiveSources> sources_;

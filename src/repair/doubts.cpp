@@ -14,6 +14,7 @@ using Edits = ItemTask::Edits;
 std::optional<Edits> fate_of_edits(const ItemTask& task) {
   if (task.finished || task.edits == Edits::written || std::ranges::none_of(task.in_doubt, &Mutation::is_edit))
     return std::nullopt;
+  if (task.under_both_keys) return Edits::unknown;
   const ItemView item = task.holder.item;
   bool all_new = true;
   bool all_old = true;
@@ -68,6 +69,7 @@ void follow_doubtful_moves(Reader& reader, std::span<ItemTask* const> tasks, con
   std::vector<ItemTask*> owners;
   for (ItemTask* task : tasks) {
     task->half_moved = {};
+    task->under_both_keys = false;
     if (task->in_doubt.empty()) continue;
     keys.append_range(keys_in_doubt(*task));
     owners.resize(keys.size(), task);
@@ -81,6 +83,8 @@ void follow_doubtful_moves(Reader& reader, std::span<ItemTask* const> tasks, con
       task.holder = {std::move(keys[i]), std::move(items[i]), true};
     } else if (is_our_copy(task, items[i])) {
       task.half_moved = std::move(items[i]);
+    } else {
+      task.under_both_keys = true;
     }
   }
 }

@@ -257,7 +257,7 @@ class Execution {
       auto& [task, guarded] = staged.front();
       const bool is_put_already = task->table->schema->key.key_of(task->half_moved) == guarded.write.key;
       if (is_put_already) guarded.after = task->half_moved;
-      moves.push_back({task->table, &guarded, is_put_already});
+      moves.push_back({task->table, &guarded, is_put_already, task->edits != ItemTask::Edits::none});
     }
     std::vector<std::vector<WriteResult>> moved = move_stepwise(*store_, moves, *job_);
     std::vector<std::vector<WriteResult>> results;
@@ -293,7 +293,9 @@ class Execution {
                          std::vector<TableWrite>& writes) const {
     for (const auto& [table, item] : group.sources) {
       const Key key = table->schema->key.key_of(item);
-      const auto is_it = [&](const Staged& each) { return each.task->table == table && each.task->holder.key == key; };
+      const auto is_it = [&](const Staged& each) {
+        return each.task->table == table && (each.task->holder.key == key || each.guarded.write.key == key);
+      };
       if (std::ranges::any_of(staged, is_it)) continue;
       Guard guard(*table->schema, item);
       add_source_sides(guard, *table);

@@ -43,10 +43,12 @@ std::vector<std::vector<WriteResult>> move_stepwise(Store& store, std::span<cons
       store, moves, [&](std::size_t i) { return is_put(i) ? moves[i].move->vacate : std::nullopt; }, unstoppable);
   // If the old one has gone, whoever deleted it may have moved it to the same place.
   const auto stays = [&](std::size_t i) { return deletes[i].status == Status::refused || deletes[i].current; };
+  // Our delete may have landed, so the new item may be the only one left of what was moved.
+  const auto is_in_doubt = [&](std::size_t i) { return moves[i].is_edit && deletes[i].maybe_landed && stays(i); };
   send_step(
       store, moves,
       [&](std::size_t i) -> std::optional<Write> {
-        if (!is_put(i) || !stays(i)) return std::nullopt;
+        if (!is_put(i) || !stays(i) || is_in_doubt(i)) return std::nullopt;
         return guarded_delete(*moves[i].table, moves[i].move->after);
       },
       unstoppable);

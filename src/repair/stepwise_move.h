@@ -10,6 +10,7 @@ struct StepwiseMove {
   const RuledTable* table;
   const GuardedWrite* move;
   bool is_put_already = false;
+  bool is_edit = false;  // then an item that comes under the old key afterwards is another, and no newer version
 };
 
 // For a table that takes no transactions: puts each item under its new key, and only then deletes it under the old. If

@@ -102,6 +102,8 @@ Item as_left(const PlannedWrite& write, const ItemTask& task) {
 class UndoBatch : public PlanBatch {
  public:
   UndoBatch(PlanRun& run, PlanRun::Writes writes) : PlanBatch(run, std::move(writes)) {
+    for (const Rule& rule : run.data.rules().rules())
+      searched_.set(rule, rule.source != nullptr && join_route(run.data, rule, Side::source).kind == Route::Kind::scan);
     std::vector<WriteGroup> unsure;
     for (ItemTask& task : tasks_) {
       PlannedWrite& write = write_of(task);
@@ -159,6 +161,7 @@ class UndoBatch : public PlanBatch {
       if (!inverse.is_edit() && entry.state != State::applied && inverse.found == inverse.expected) continue;
       if (!inverse.is_edit()) {
         inverse.reads = identifying_paths(entry.mutation);
+        if (had_several_sources(task, inverse)) inverse.source = {};
         if (run_->plan.info().knows_prior_drift || run_->an_edit_stands) rules_.add(*inverse.rule);
       }
       if (is_judged_again(entry)) {
@@ -170,6 +173,15 @@ class UndoBatch : public PlanBatch {
     }
     // It may be back under its old key.
     if (!task.in_doubt.empty() && task.holder.key != write.key) task.forget_item();
+  }
+
+  // Then undo may bring the others back, and reading only the one that the plan knew would miss them.
+  [[nodiscard]] bool had_several_sources(const ItemTask& task, const Mutation& copy) const {
+    if (!copy.source || !searched_.has(*copy.rule)) return false;
+    const std::scoped_lock lock(run_->mutex);
+    return run_->journal.was_prior_drift(
+        task.table->schema->alias, task.holder.key,
+        {.rule = copy.rule, .kind = Kind::ambiguous, .path = copy.element, .ref = copy.ref});
   }
 
   // What followed from an edit is taken back only if the rule no longer asks for it.
@@ -274,6 +286,8 @@ class UndoBatch : public PlanBatch {
       ++run_->result.followed;
     }
   }
+
+  RuleSet searched_;  // the rules whose sources take a Scan to find
 };
 
 }  // namespace

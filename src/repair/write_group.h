@@ -38,6 +38,7 @@ struct ItemTask {
   std::map<Path, Value> recounted{};  // what waits for a second read, with the result of the first
   std::map<Path, Value> agreed{};     // what has had it, and waits for those
   Item half_moved{};                  // as we have put it under its new key, while it is still under the old
+  bool under_both_keys = false;       // after an unanswered move, the old key and the new have items that differ
   std::string obstacle{};             // why nothing more can be written
   bool read_whole = false;            // `holder` is a consistent read of every attribute
 

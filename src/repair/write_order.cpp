@@ -234,9 +234,11 @@ class WriteOrder {
 bool write_in_order(PlanRun& run) { return WriteOrder(run).write(); }
 
 void write_atomically(PlanRun& run) {
-  const auto refusal = [](const std::string& why) {
+  const auto refusal = [&](const std::string& why) {
     return Error(
-        ErrorCode::refused, why + " Nothing was written.",
+        ErrorCode::refused,
+        why + (run.result.writes == 0 ? " Nothing was written."
+                                      : " Only what an earlier run left unsettled was put right."),
         "Apply it without all or nothing (--atomic): each write is still guarded, and it can be resumed or undone.");
   };
   if (const std::uint64_t writes = run.plan.totals().writes; writes > max_transaction_items)

@@ -48,7 +48,9 @@ void Application::step() {
   Record record = record_of(tables_->timeline().items(), item);
   if (competes && dice_->chance(0.3)) {
     for (const StatementModel& statement : rivals_) record = statement.run(item, record).value_or(record);
-    write(item, std::move(record));
+    const ItemId home = record.empty() ? item : ItemId{item.entity, get(record, "id")};
+    write(home, std::move(record));
+    if (home != item) write(item, {});
   } else if (!record.empty() && dice_->chance(0.07)) {
     write(item, {});
   } else {

@@ -11,9 +11,13 @@ void ClosingCheck::note_write(const Event& write) {
     first_write_ = 0;
   }
   if (first_write_ == 0) first_write_ = trial_->timeline->now();
-  written_[write.item].insert_range(differing_paths(*write.before, *write.after));
-  // What the application puts under that key later is another item.
-  if (write.after->empty()) written_.erase(write.item);
+  // What the application later puts under a key that we have freed is another item.
+  const auto earlier = written_.extract({write.item.entity, get(*write.before, "id")});
+  if (!write.after->empty()) {
+    std::set<std::string>& paths = written_[{write.item.entity, get(*write.after, "id")}];
+    paths.insert_range(differing_paths(*write.before, *write.after));
+    if (earlier) paths.merge(earlier.mapped());
+  }
   last_write_ = trial_->timeline->now();
   last_write_time_ = write.time;
   for (const RuleModel& rule : trial_->model->rules) {
@@ -41,7 +45,7 @@ bool ClosingCheck::covers(const ItemId& item, const Judgement& judgement) const 
 bool ClosingCheck::is_set_aside(const ItemId& item, const Judgement& judgement) const {
   if (!judgement.rule->repair) return true;
   bool in_the_plan = false;
-  for (const Staged& change : trial_->changes_to(item)) {
+  for (const Staged& change : trial_->changes_to(trial_->origin_of(item))) {
     if (change.rule != judgement.rule || (is_copy(change.path) && !change.path.ends_with(judgement.copy->path)))
       continue;
     if (change.status == Status::rejected) return true;
@@ -55,7 +59,8 @@ bool ClosingCheck::is_set_aside(const ItemId& item, const Judgement& judgement) 
   }
   const auto was_wrong = [&] {
     return std::ranges::any_of(
-        judge(*trial_->model, *judgement.rule, record_of(items, item), items), [&](const Judgement& old) {
+        judge(*trial_->model, *judgement.rule, record_of(items, trial_->origin_of(item)), items),
+        [&](const Judgement& old) {
           return old.copy == judgement.copy && old.kind != Judgement::Kind::right &&
                  old.reference == judgement.reference &&
                  (!in_the_plan || (old.found == judgement.found && old.wanted == judgement.wanted));

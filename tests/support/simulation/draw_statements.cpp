@@ -16,10 +16,12 @@ class StatementDraw {
       add({StatementModel::Kind::update, last, {}, {{Assignment::Kind::plus, "likes", "+1"}}});
       if (dice_->chance(0.7)) replace(draw_item(*model_, dice_->below(last + 1), *dice_));
     }
+    if (statements_.empty() && dice_->chance(0.15)) migrate(draw_item(*model_, dice_->below(last + 1), *dice_));
     const std::size_t count = dice_->chance(0.55) ? 1 : 2 + dice_->below(2);
     while (statements_.size() < count) {
       const ItemId item = draw_item(*model_, dice_->below(last + 1), *dice_);
       const std::size_t roll = dice_->below(10);
+      if (item == vacated_) continue;
       if (!items_.contains(item)) {
         if (roll < 7) insert(item);
       } else if (roll < 1) {
@@ -34,12 +36,21 @@ class StatementDraw {
   }
 
  private:
-  void add(StatementModel statement) {
-    // SQL counts a list from 1. Each query starts a DuckDB, so they are few.
+  // Each query starts a DuckDB, so they are few.
+  StatementModel::Feed draw_feed(const StatementModel& statement) {
+    using enum StatementModel::Feed;
+    if (statement.kind == StatementModel::Kind::insert) return statement.original.empty() ? none : query;
+    if (!statement.where.empty() && statement.where.front().path == "id" && dice_->chance(0.02))
+      return dice_->chance(0.5) ? csv : json;
+    // SQL counts a list from 1.
     const auto is_in_list = [](const auto& part) { return part.path.contains('['); };
-    statement.fed = statement.kind != StatementModel::Kind::insert &&
-                    std::ranges::none_of(statement.where, is_in_list) &&
-                    std::ranges::none_of(statement.assignments, is_in_list) && dice_->chance(0.04);
+    const bool fits =
+        std::ranges::none_of(statement.where, is_in_list) && std::ranges::none_of(statement.assignments, is_in_list);
+    return fits && dice_->chance(0.03) ? query : none;
+  }
+
+  void add(StatementModel statement) {
+    statement.feed = draw_feed(statement);
     items_ = run_statements({statement}, items_).value_or(items_);
     statements_.push_back(std::move(statement));
   }
@@ -51,10 +62,54 @@ class StatementDraw {
     add({.kind = StatementModel::Kind::insert, .entity = item.entity, .inserted = std::move(record)});
   }
 
-  // As a user changes a key: DELETE and INSERT, in either order.
-  void replace(const ItemId& item) {
-    const ItemId successor{item.entity, text_scalar(std::to_string(model_->entities[item.entity].population))};
+  // One that is free at first.
+  [[nodiscard]] ItemId successor_of(const ItemId& item) const {
+    return {item.entity, text_scalar(std::to_string(model_->entities[item.entity].population))};
+  }
+
+  // Moves the item to a new key, or copies it there by a query.
+  void migrate(const ItemId& item) {
+    const ItemId successor = successor_of(item);
     if (!items_.contains(item) || items_.contains(successor)) return;
+    if (dice_->chance(0.2)) {
+      StatementModel copy{.kind = StatementModel::Kind::insert,
+                          .entity = item.entity,
+                          .inserted = {{"id", successor.id}},
+                          .original = item.id};
+      read_original(copy, items_);
+      add(std::move(copy));
+      return;
+    }
+    StatementModel move{StatementModel::Kind::update,
+                        item.entity,
+                        {{Comparison::Kind::equals, "id", item.id}},
+                        {{Assignment::Kind::constant, "id", successor.id}}};
+    if (dice_->chance(0.3)) {
+      const Column& column = draw_column(*model_, item.entity, *dice_);
+      move.assignments.push_back(assignment_to(column, column.name));
+    }
+    add(std::move(move));
+    vacated_ = item;
+    if (dice_->chance(0.4)) take_references_along(item, successor);
+  }
+
+  void take_references_along(const ItemId& from, const ItemId& to) {
+    for (const RuleModel& rule : model_->rules) {
+      if (rule.source != from.entity || rule.searches() || rule.each || rule.holder_key == "id" ||
+          is_copy(rule.holder_key))
+        continue;
+      const StatementModel repoint{StatementModel::Kind::update,
+                                   rule.holder,
+                                   {{Comparison::Kind::equals, rule.holder_key, from.id}},
+                                   {{Assignment::Kind::constant, rule.holder_key, to.id}}};
+      if (run_statements({repoint}, items_)) add(repoint);
+    }
+  }
+
+  // As a user changes a key by hand: DELETE and INSERT, in either order.
+  void replace(const ItemId& item) {
+    const ItemId successor = successor_of(item);
+    if (!items_.contains(item) || items_.contains(successor) || successor == vacated_) return;
     const bool inserts_first = dice_->chance(0.5);
     if (inserts_first) insert(successor);
     add({StatementModel::Kind::remove, item.entity, {{Comparison::Kind::equals, "id", item.id}}});
@@ -118,6 +173,7 @@ class StatementDraw {
   Items items_;  // as the statements so far leave them
   Dice* dice_;
   Statements statements_;
+  std::optional<ItemId> vacated_;  // a key that a move gives up is free only for a later plan
 };
 
 }  // namespace

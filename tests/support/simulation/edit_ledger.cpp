@@ -35,7 +35,7 @@ bool EditLedger::has_facts(const ItemId& item, const Record& record, bool writte
 }
 
 bool EditLedger::had_facts(const ItemId& item, Moment since, bool written) const {
-  return trial_->timeline->ever(since, item, [&](const Record& record) { return has_facts(item, record, written); });
+  return trial_->ever(since, item, [&](const Record& record) { return has_facts(item, record, written); });
 }
 
 bool EditLedger::may_seem(const ItemId& item, bool standing) const {
@@ -68,7 +68,7 @@ bool EditLedger::depends_on_what_it_replaces(const ItemId& item) const {
   if (std::ranges::any_of(trial_->changes_to(item), whole)) return !removes_the_item(item);
   // A later statement may overwrite an earlier one's sum, so every reading of the plan must agree.
   bool explained = false;
-  const bool has_absolute_reading = trial_->timeline->ever(trial_->planning_began, item, [&](const Record& before) {
+  const bool has_absolute_reading = trial_->ever(trial_->planning_began, item, [&](const Record& before) {
     if (!has_facts(item, before, false)) return false;
     Record after = before;
     for (const Staged& change : trial_->changes_to(item)) {
@@ -115,9 +115,8 @@ bool EditLedger::is_explained(const Event& write) const {
                                   return get(each.inserted, "id") == write.item.id &&
                                          each.entity == write.item.entity && each.inserted.contains(field.first);
                                 }) &&
-           trial_->timeline->ever(trial_->planning_began, write.item, [&](const Record& record) {
-             return !record.empty() && !record.contains(field.first);
-           });
+           trial_->ever(trial_->planning_began, write.item,
+                        [&](const Record& record) { return !record.empty() && !record.contains(field.first); });
   });
   return std::ranges::any_of(explanations(statements, write.item, unedited, edited), [](const auto& chosen) {
     return std::ranges::contains(chosen, StatementModel::Kind::insert, &StatementModel::kind);
@@ -186,7 +185,7 @@ void EditLedger::check_state(const ItemId& item, Edit& edit, const Staged& chang
   if (change.status == Status::already_right) {
     if (!trial_->run.undoes && depends_on_what_it_replaces(item))
       throw Broken("promise 2: #{} is already right, though it depends on what it replaces", change.id);
-    if (!trial_->timeline->ever(trial_->planning_ended, item, [&](const Record& record) {
+    if (!trial_->ever(trial_->planning_ended, item, [&](const Record& record) {
           return facts_of(part_within(record, change.path)) == facts_of(change.expected);
         }))
       throw Broken("promise 2: #{} is already right, though its value was never there", change.id);

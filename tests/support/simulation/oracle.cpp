@@ -17,8 +17,8 @@ bool has_drift(const Model& model, const Items& items) {
 }  // namespace
 
 void Oracle::reply_was_lost(const ItemId& item) {
-  edits_.reply_was_lost(item);
-  values_.reply_was_lost(item);
+  edits_.reply_was_lost(trial_->origin_of(item));
+  values_.reply_was_lost(trial_->origin_of(item));
 }
 
 void Oracle::check_writes(std::span<const Event> writes) {
@@ -27,11 +27,13 @@ void Oracle::check_writes(std::span<const Event> writes) {
                           [](const Staged& change) { return change.status == Status::pending; }) &&
       trial_->count(Status::applied) + trial_->count(Status::sending) == 0)
     throw Broken("atomic: {} is written outside a transaction", writes.front().item);
-  edits_.check_writes(writes);
-  for (const Event& write : writes) {
+  const std::vector<Event> folded = moves_.fold(writes);
+  edits_.check_writes(folded);
+  for (const Event& write : folded) {
     values_.check_write(write);
     closing_.note_write(write);
     written_in_this_run_.insert(write.item);
+    wrote_anew_ = wrote_anew_ || std::ranges::none_of(trial_->changes_to(write.item), &Staged::is_in_doubt);
   }
 }
 
@@ -40,8 +42,10 @@ void Oracle::check_run() {
   const std::size_t written = std::exchange(written_in_this_run_, {}).size();
   const bool may_refuse = run.atomic ? !trial_->has_transactions || trial_->model->is_crowded()
                                      : run.limit && trial_->statements.size() > 1;
-  if (run.end == Run::End::refused && (!may_refuse || written > 0)) throw Broken("run: it is refused");
+  const bool wrote_anew = std::exchange(wrote_anew_, false);
+  if (run.end == Run::End::refused && (!may_refuse || wrote_anew)) throw Broken("run: it is refused");
   if (run.limit && written > *run.limit) throw Broken("limit: {} items are written", written);
+  moves_.check_states();
   edits_.check_states();
   values_.check_states();
   closing_.check();

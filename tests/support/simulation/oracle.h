@@ -1,6 +1,7 @@
 #pragma once
 #include "support/simulation/closing_check.h"
 #include "support/simulation/edit_ledger.h"
+#include "support/simulation/move_ledger.h"
 #include "support/simulation/value_ledger.h"
 
 namespace prejoin::sim {
@@ -8,10 +9,10 @@ namespace prejoin::sim {
 // Follows one plan through its runs, and throws Broken at the first write or word that breaks a promise.
 class Oracle {
  public:
-  explicit Oracle(const Trial& trial) : trial_(&trial), edits_(trial), values_(trial), closing_(trial) {}
+  explicit Oracle(const Trial& trial) : trial_(&trial), moves_(trial), edits_(trial), values_(trial), closing_(trial) {}
 
   void reply_was_lost(const ItemId& item);
-  void item_was_read(const ItemId& item) { values_.item_was_read(item); }
+  void item_was_read(const ItemId& item) { values_.item_was_read(trial_->origin_of(item)); }
   // One write, or those of one transaction.
   void check_writes(std::span<const Event> writes);
   // Once the trial has the states after a run.
@@ -23,10 +24,12 @@ class Oracle {
 
  private:
   const Trial* trial_;
+  MoveLedger moves_;
   EditLedger edits_;
   ValueLedger values_;
   ClosingCheck closing_;
   std::set<ItemId> written_in_this_run_;
+  bool wrote_anew_ = false;  // in this run, an item that no earlier one had left in doubt
 };
 
 }  // namespace prejoin::sim

@@ -18,7 +18,21 @@ std::set<ItemId> items_in_either(const Items& a, const Items& b) {
   return all;
 }
 
-void check_edits(const Trial& trial, const Items& before, const Items& planned) {
+// Each under the key that it had.
+Items planned_in_place(const Trial& trial, Items items) {
+  for (const auto& [item, changes] : trial.staged) {
+    Record record = record_of(items, item);
+    for (const Staged& change : changes) {
+      if (change.may_be_written() && (change.path.empty() || !record.empty()))
+        replace_within(record, change.path, change.expected);
+    }
+    set_record(items, item, std::move(record));
+  }
+  return items;
+}
+
+void check_edits(const Trial& trial, const Items& before) {
+  const Items planned = planned_in_place(trial, before);
   for (const ItemId& item : items_in_either(before, planned)) {
     if (trial.timeline->application_wrote(trial.unindexed_at_planning, item)) continue;
     Record wanted = record_of(before, item);
@@ -31,9 +45,11 @@ void check_edits(const Trial& trial, const Items& before, const Items& planned) 
 }
 
 bool lists_as_blocked(const Trial& trial, const ItemId& item, const Record& planned, const Judgement& judgement) {
-  return std::ranges::any_of(trial.changes_to(item), [&](const Staged& change) {
-    const bool fails_on_the_item = is_unreadable(*trial.model, item.entity, record_of(trial.timeline->items(), item)) ||
-                                   is_unreadable(*trial.model, item.entity, planned);
+  const ItemId origin = trial.origin_of(item);
+  return std::ranges::any_of(trial.changes_to(origin), [&](const Staged& change) {
+    const bool fails_on_the_item =
+        is_unreadable(*trial.model, item.entity, record_of(trial.timeline->items(), origin)) ||
+        is_unreadable(*trial.model, item.entity, planned);
     return change.status == Status::blocked &&
            (fails_on_the_item || (change.rule == judgement.rule && is_within(judgement.path, change.path)));
   });
@@ -41,7 +57,7 @@ bool lists_as_blocked(const Trial& trial, const ItemId& item, const Record& plan
 
 // Whether the copy was as wrong before the plan, in the same way.
 bool is_old_drift(const Trial& trial, const Items& before, const ItemId& item, const Judgement& judgement) {
-  return std::ranges::any_of(judge(*trial.model, *judgement.rule, record_of(before, item), before),
+  return std::ranges::any_of(judge(*trial.model, *judgement.rule, record_of(before, trial.origin_of(item)), before),
                              [&](const Judgement& old) {
                                return old.copy == judgement.copy && old.kind == judgement.kind &&
                                       old.reference == judgement.reference && old.wanted == judgement.wanted;
@@ -79,7 +95,8 @@ void check_copies_are_right(const Trial& trial, const Items& planned) {
   for (const auto& [item, changes] : trial.staged) {
     for (const Staged& change : changes) {
       if (change.rule == nullptr || !change.may_be_written()) continue;
-      const auto judgement = judge_copy(*trial.model, record_of(planned, item), change.path, planned);
+      const auto judgement =
+          judge_copy(*trial.model, record_of(planned, trial.destination_of(item)), change.path, planned);
       if (!judgement || !change.rule->repair)
         throw Broken("plan: #{} writes a copy that is to be left alone", change.id);
       if (judgement->kind != Judgement::Kind::right) {
@@ -90,26 +107,24 @@ void check_copies_are_right(const Trial& trial, const Items& planned) {
   }
 }
 
-// A statement cannot tell whether such an item is one of its own.
+// A statement, or its query, cannot tell whether such an item is one of its own.
 bool meets_an_unreadable_item(const Trial& trial, const Items& items) {
   return std::ranges::any_of(items, [&](const auto& entry) {
     return is_unreadable(*trial.model, entry.first.entity, *entry.second) &&
            std::ranges::any_of(trial.statements, [&](const StatementModel& statement) {
-             return statement.run(entry.first, *entry.second).has_value();
+             const bool reads_all =
+                 statement.feed != StatementModel::Feed::none && statement.entity == entry.first.entity;
+             return reads_all || statement.run(entry.first, *entry.second).has_value();
            });
   });
 }
 
 }  // namespace
 
-Items as_planned(const Trial& trial, Items items) {
+Items as_planned(const Trial& trial, const Items& before) {
+  Items items = planned_in_place(trial, before);
   for (const auto& [item, changes] : trial.staged) {
-    Record record = record_of(items, item);
-    for (const Staged& change : changes) {
-      if (change.may_be_written() && (change.path.empty() || !record.empty()))
-        replace_within(record, change.path, change.expected);
-    }
-    set_record(items, item, std::move(record));
+    if (auto moved = items.extract(item)) items[trial.destination_of(item)] = moved.mapped();
   }
   return items;
 }
@@ -127,7 +142,7 @@ void check_refusal(const Trial& trial, const Items& before, const std::string& r
 
 void check_plan(const Trial& trial, const Items& before) {
   const Items planned = as_planned(trial, before);
-  check_edits(trial, before, planned);
+  check_edits(trial, before);
   if (trial.planning_began == trial.planning_ended) check_nothing_is_missed(trial, before, planned);
   if (saw_everything(trial)) check_copies_are_right(trial, planned);
 }

@@ -17,6 +17,6 @@ void check_plan(const Trial& trial, const Items& before);
 void check_rejection(const Trial& trial, std::span<const std::int64_t> chosen);
 
 // With every change that may be written.
-[[nodiscard]] Items as_planned(const Trial& trial, Items items);
+[[nodiscard]] Items as_planned(const Trial& trial, const Items& before);
 
 }  // namespace prejoin::sim

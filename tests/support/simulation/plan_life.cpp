@@ -73,7 +73,7 @@ std::string PlanLife::stage(const std::string& command, const std::function<std:
 }
 
 std::string PlanLife::plan() {
-  const std::string text = statements_text(model_, trial_.statements);
+  const std::string text = statements_text(model_, trial_.statements, std::bind_front(&Product::save, &*product_));
   std::string refusal =
       stage("plan " + text, [&] { return text.empty() ? product_->plan_drift() : product_->plan_statements(text); });
   count(!refusal.empty() ? "plans refused" : text.empty() ? "plans of drift" : "plans of statements");
@@ -121,7 +121,7 @@ void PlanLife::run_once(Run run) {
 
 // However many changes are skipped, --limit gets to the rest.
 void PlanLife::run_in_small_steps() {
-  for (std::size_t runs_left = trial_.staged.size(); trial_.count(Status::pending) > 0; --runs_left) {
+  for (std::size_t runs_left = trial_.count(Status::pending); trial_.count(Status::pending) > 0; --runs_left) {
     if (runs_left == 0) throw Broken("limit: it never gets to the changes that are pending");
     run_once({.limit = 1 + trial_.staged.size() / 3});
   }

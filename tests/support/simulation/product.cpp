@@ -1,6 +1,7 @@
 #include "support/simulation/product.h"
 
 #include <algorithm>
+#include <fstream>
 
 #include "plan/edit.h"
 #include "plan/plan_writer.h"
@@ -10,6 +11,8 @@
 
 namespace prejoin::sim {
 namespace {
+
+const EditOptions with_files{.local_files = true};
 
 std::string refusal_of(const std::function<void()>& command) {
   try {
@@ -50,6 +53,12 @@ Product::Product(const Model& model, const std::string& rules_yaml, Store& store
 
 Product::~Product() = default;
 
+std::string Product::save(const std::string& name, const std::string& content) {
+  const std::string path = session_->folder.file(name);
+  std::ofstream(path) << content;
+  return path;
+}
+
 std::string Product::plan_drift() {
   return refusal_of([&] {
     const Dataset data = session_->dataset();
@@ -60,29 +69,35 @@ std::string Product::plan_drift() {
 }
 
 std::string Product::plan_statements(const std::string& statements) {
-  return refusal_of([&] { plan_edits(session_->path, session_->dataset(), statements, *session_->job); });
+  return refusal_of([&] { plan_edits(session_->path, session_->dataset(), statements, *session_->job, with_files); });
 }
 
 std::string Product::plan_retry() {
   Plan earlier(session_->path);
   session_->path += ".retry";
   const Job& job = session_->new_job();
-  return refusal_of(
-      [&] { prejoin::plan_retry(session_->path, {*earlier.rules(), session_->catalog, job}, earlier, job); });
+  return refusal_of([&] {
+    prejoin::plan_retry(session_->path, {*earlier.rules(), session_->catalog, job}, earlier, job, with_files);
+  });
 }
 
 StagedItems Product::staged() const {
   StagedItems staged;
   session_->plan().changes({}, [&](const Change& change) {
     const ItemId item = Tables::item_with(change.key);
-    const std::string path = change.finding.path.text();
+    const bool moves = change.finding.rule == nullptr && change.finding.path == Path::attribute("PK");
+    const std::string path = moves ? "id" : change.finding.path.text();
+    const auto part = [&](ValueView value) {
+      return moves ? Record{{path, Tables::item_with(with_value_at(change.key, change.finding.path, value)).id}}
+                   : Tables::record_from(item, value, path);
+    };
     const auto status = std::ranges::find(status_names, state_name(change.state)) - status_names.begin();
     staged[item].push_back(
         {.id = change.id,
          .rule = change.finding.rule == nullptr ? nullptr : &session_->model->rule_of_copy(change.finding.rule->name),
          .path = path,
-         .found = Tables::record_from(item, change.finding.found, path),
-         .expected = Tables::record_from(item, change.finding.expected, path),
+         .found = part(change.finding.found),
+         .expected = part(change.finding.expected),
          .status = static_cast<Status>(status),
          .note = change.note.empty() ? change.finding.reason : change.note,
          .reported_stale = change.note.contains("no longer right")});

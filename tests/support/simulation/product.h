@@ -15,6 +15,9 @@ class Product {
   Product(const Model& model, const std::string& rules_yaml, Store& store, Clock& clock, Seconds settle);
   ~Product();
 
+  // Returns the file's path.
+  std::string save(const std::string& name, const std::string& content);
+
   // These return why they refused, or nothing.
   std::string plan_drift();
   std::string plan_statements(const std::string& statements);

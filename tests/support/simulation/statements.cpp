@@ -1,8 +1,5 @@
 #include "support/simulation/statements.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 namespace prejoin::sim {
@@ -33,78 +30,6 @@ void assign(const Assignment& assignment, const Record& before, Record& after) {
   }
 }
 
-std::vector<std::string> field_literals(const Record& fields) {
-  std::vector<std::string> parts;
-  for (const auto& [name, value] : fields) {
-    if (!name.contains('.')) parts.push_back(fmt::format("'{}': {}", name, value));
-  }
-  return parts;
-}
-
-std::string map_literal(const std::vector<std::string>& fields) {
-  return fmt::format("{{{}}}", fmt::join(fields, ", "));
-}
-
-std::string item_literal(const EntityModel& entity, const Record& record) {
-  std::vector<std::string> fields = field_literals(record);
-  Record info;
-  for (const auto& [path, value] : part_within(record, "info")) info[path.substr(path.find('.') + 1)] = value;
-  fields.push_back("'info': " + map_literal(field_literals(info)));
-  std::vector<std::string> lines;
-  for (const Record& line : lines_of(record)) lines.push_back(map_literal(field_literals(line)));
-  if (!entity.line_columns.empty()) fields.push_back(fmt::format("'lines': [{}]", fmt::join(lines, ", ")));
-  return map_literal(fields);
-}
-
-std::string assignments_text(const std::vector<Assignment>& assignments) {
-  std::vector<std::string> sets;
-  std::vector<std::string> removals;
-  for (const auto& [kind, path, operand, line] : assignments) {
-    using enum Assignment::Kind;
-    if (kind == remove || kind == remove_first_line) {
-      removals.push_back(kind == remove ? path : "lines[0]");
-    } else if (kind == append_line) {
-      sets.push_back(fmt::format("lines = list_append(lines, [{}])", map_literal(field_literals(line))));
-    } else if (kind == plus) {
-      sets.push_back(fmt::format("{0} = {0} {1} {2}", path, operand.front(), operand.substr(1)));
-    } else {
-      sets.push_back(fmt::format("{} = {}", path, operand));
-    }
-  }
-  return fmt::format("{}{}{}{}", sets.empty() ? "" : " SET ", fmt::join(sets, ", "), removals.empty() ? "" : " REMOVE ",
-                     fmt::join(removals, ", "));
-}
-
-std::string where_text(const std::vector<Comparison>& where) {
-  std::string text;
-  for (const auto& [kind, path, value] : where) {
-    text += text.empty() ? " WHERE " : " AND ";
-    text += kind == Comparison::Kind::exists
-                ? fmt::format("attribute_exists({})", path)
-                : fmt::format("{} {} {}", path, kind == Comparison::Kind::equals ? "=" : ">=", value);
-  }
-  return text;
-}
-
-std::string fed_text(const StatementModel& statement) {
-  const std::string_view name = entity_names[statement.entity];
-  const std::string rest = fmt::format("FROM {}{}", name, where_text(statement.where));
-  if (statement.kind == StatementModel::Kind::remove)
-    return fmt::format("DELETE FROM {} WHERE id IN (SELECT id {})", name, rest);
-  std::string columns = "id";
-  std::vector<Assignment> assignments = statement.assignments;
-  for (std::size_t at = 0; at < assignments.size(); ++at) {
-    auto& [kind, path, operand, line] = assignments[at];
-    using enum Assignment::Kind;
-    if (kind != constant && kind != plus && kind != from_path) continue;
-    columns += fmt::format(", {}{} AS v{}", kind == plus ? path + " " : "", operand, at);
-    kind = constant;
-    operand = fmt::format("s.v{}", at);
-  }
-  return fmt::format("UPDATE {}{} FROM (SELECT {} {}) AS s WHERE id = s.id", name, assignments_text(assignments),
-                     columns, rest);
-}
-
 }  // namespace
 
 std::optional<Record> StatementModel::run(const ItemId& item, const Record& record) const {
@@ -119,22 +44,11 @@ std::optional<Record> StatementModel::run(const ItemId& item, const Record& reco
   return after;
 }
 
-std::string statements_text(const Model& model, const Statements& statements) {
-  std::string text;
-  for (const StatementModel& statement : statements) {
-    const std::string_view name = entity_names[statement.entity];
-    if (!text.empty()) text += ";\n";
-    if (statement.kind == StatementModel::Kind::insert) {
-      text += fmt::format("INSERT INTO {} VALUE {}", name,
-                          item_literal(model.entities[statement.entity], statement.inserted));
-    } else if (statement.fed) {
-      text += fed_text(statement);
-    } else {
-      text += fmt::format("{} {}{}{}", statement.kind == StatementModel::Kind::remove ? "DELETE FROM" : "UPDATE", name,
-                          assignments_text(statement.assignments), where_text(statement.where));
-    }
-  }
-  return text;
+void read_original(StatementModel& statement, const Items& items) {
+  if (statement.original.empty()) return;
+  const Scalar id = get(statement.inserted, "id");
+  statement.inserted = record_of(items, {statement.entity, statement.original});
+  statement.inserted["id"] = id;
 }
 
 std::optional<Items> run_statements(const Statements& statements, Items items) {
@@ -147,10 +61,13 @@ std::optional<Items> run_statements(const Statements& statements, Items items) {
     for (const ItemId& item : candidates) {
       std::optional<Record> after = statement.run(item, record_of(items, item));
       if (!after) continue;
-      set_record(items, item, std::move(*after));
+      const ItemId home = after->empty() ? item : ItemId{item.entity, get(*after, "id")};
+      if (home != item && items.contains(home)) return std::nullopt;
+      items.erase(item);
+      set_record(items, home, std::move(*after));
       fits = true;
     }
-    if (!fits && !statement.fed) return std::nullopt;
+    if (!fits && statement.feed == StatementModel::Feed::none) return std::nullopt;
   }
   return items;
 }

@@ -1,4 +1,6 @@
 #pragma once
+#include <algorithm>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,22 +31,32 @@ struct Assignment {
 
 struct StatementModel {
   enum class Kind { update, insert, remove };
+  // What chooses the items and gives their values: the statement itself, a query on the table, or a file.
+  enum class Feed { none, query, csv, json };
   Kind kind;
   std::size_t entity;
   std::vector<Comparison> where{};
   std::vector<Assignment> assignments{};
   Record inserted{};
-  bool fed = false;  // spelt with a query that chooses the items and works out their values
+  Feed feed = Feed::none;
+  Scalar original{};  // the id of the item that an INSERT's query copies
 
+  [[nodiscard]] bool moves() const { return std::ranges::contains(assignments, "id", &Assignment::path); }
   // What it makes of the item; nothing if it does not choose it, or cannot insert it.
   [[nodiscard]] std::optional<Record> run(const ItemId& item, const Record& record) const;
 };
 
 using Statements = std::vector<StatementModel>;
 
-[[nodiscard]] std::string statements_text(const Model& model, const Statements& statements);
+// Saves a file, and returns its path.
+using SaveFile = std::function<std::string(const std::string& name, const std::string& content)>;
 
-// Nothing if one of them fits no item, or inserts one that is there.
+[[nodiscard]] std::string statements_text(const Model& model, const Statements& statements, const SaveFile& save);
+
+// An INSERT that is fed by a query takes what its original now holds. Only a first statement is one.
+void read_original(StatementModel& statement, const Items& items);
+
+// Nothing if one of them fits no item, or wants a key that is taken.
 [[nodiscard]] std::optional<Items> run_statements(const Statements& statements, Items items);
 
 // Each choice among the statements that, run in order, all choose the item and leave it with the facts of `after`.

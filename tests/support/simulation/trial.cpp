@@ -16,6 +16,28 @@ bool Trial::edits(const ItemId& item) const {
   return std::ranges::any_of(changes_to(item), [](const Staged& change) { return change.rule == nullptr; });
 }
 
+ItemId Trial::destination_of(const ItemId& item) const {
+  for (const Staged& change : changes_to(item)) {
+    if (change.path == "id" && change.may_be_written()) return {item.entity, get(change.expected, "id")};
+  }
+  return item;
+}
+
+ItemId Trial::origin_of(const ItemId& item) const {
+  if (statements.empty() || !statements.front().moves()) return item;
+  const ItemId moved{statements.front().entity, statements.front().where.front().value};
+  return destination_of(moved) == item ? moved : item;
+}
+
+bool Trial::ever(Moment since, const ItemId& item, const std::function<bool(const Record&)>& test) const {
+  const ItemId destination = destination_of(item);
+  return timeline->ever(since, item, test) || (destination != item && timeline->ever(since, destination, test));
+}
+
+bool Trial::application_wrote(Moment since, const ItemId& item) const {
+  return timeline->application_wrote(since, item) || timeline->application_wrote(since, destination_of(item));
+}
+
 std::size_t Trial::count(Status status) const {
   std::size_t total = 0;
   for (const auto& [item, changes] : staged) total += std::ranges::count(changes, status, &Staged::status);

@@ -74,6 +74,12 @@ struct Trial {
 
   [[nodiscard]] const std::vector<Staged>& changes_to(const ItemId& item) const;
   [[nodiscard]] bool edits(const ItemId& item) const;
+  // Where an edit moves the item to; the item itself if none does. The plan lists it under its old key throughout.
+  [[nodiscard]] ItemId destination_of(const ItemId& item) const;
+  [[nodiscard]] ItemId origin_of(const ItemId& item) const;
+  // As the timeline's, under either of the item's keys.
+  [[nodiscard]] bool ever(Moment since, const ItemId& item, const std::function<bool(const Record&)>& test) const;
+  [[nodiscard]] bool application_wrote(Moment since, const ItemId& item) const;
   [[nodiscard]] std::size_t count(Status status) const;
   // Whether the application has, since then, changed what the rule takes from the sources of this reference.
   [[nodiscard]] bool application_disturbed(Moment since, const RuleModel& rule, const Scalar& reference) const;

@@ -47,9 +47,10 @@ bool ValueLedger::is_ours(const Event& write, const std::string& path) const {
 // DynamoDB has no condition for "and no other attribute", so a delete cannot see one added since its last read.
 bool ValueLedger::slipped_past_the_guard(const Event& write, const std::string& path) const {
   const auto read = last_read_.find(write.item);
-  return write.after->empty() && read != last_read_.end() && read->second >= trial_->run.began &&
-         trial_->timeline->ever(read->second, write.item,
-                                [&](const Record& record) { return !record.empty() && !record.contains(path); });
+  return get(*write.after, "id") != get(*write.before, "id") && read != last_read_.end() &&
+         read->second >= trial_->run.began && trial_->ever(read->second, write.item, [&](const Record& record) {
+           return !record.empty() && !record.contains(path);
+         });
 }
 
 void check_touch(const Model& model, const Event& write) {
@@ -123,6 +124,7 @@ void ValueLedger::check_write(const Event& write) {
       written.references.insert(get(*write.after, reference_path(trial_->model->rule_of_copy(path), path)));
     written.last = trial_->timeline->now();
     written.last_time = write.time;
+    written.key = {write.item.entity, get(*write.after, "id")};
     written.by_undo = trial_->run.undoes;
   }
 }
@@ -133,8 +135,8 @@ void ValueLedger::check_followed(const ItemId& item, const Staged& change) const
   if (found == written_.end() || found->second.by_undo || change.reported_stale) return;
   const Written& written = found->second;
   // The application answers for an item once it has written to it.
-  if (trial_->timeline->application_wrote(written.last, item)) return;
-  const Record& holder = record_of(trial_->timeline->items(), item);
+  if (trial_->application_wrote(written.last, item)) return;
+  const Record& holder = record_of(trial_->timeline->items(), written.key);
   const auto judgement = judge_copy(*trial_->model, holder, change.path, trial_->timeline->items());
   if (!judgement || !judgement->needs_repair() || was_right(holder, change.path, written.last, written.last_time))
     return;

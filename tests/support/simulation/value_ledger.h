@@ -27,6 +27,7 @@ class ValueLedger {
   struct Written {
     std::set<Scalar> values;
     std::set<Scalar> references;  // that the holder had at those writes
+    ItemId key;                   // that it had after the last
     Moment last = 0;
     double last_time = 0;
     bool by_undo = false;

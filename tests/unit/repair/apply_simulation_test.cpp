@@ -51,13 +51,28 @@ class ApplySimulation : public PlanLife {
       let_application_work(4);
       if (undisturbed_ || dice_.chance(0.5)) clock_.sleep(2 * apply_settle);
     }
-    if (const std::string refusal = plan(); !refusal.empty()) {
+    const std::string refusal = plan();
+    if (!read_the_original()) return false;
+    if (!refusal.empty()) {
       check_refusal(trial_, before_, refusal);
       return false;
     }
     check_plan(trial_, before_);
     if (trial_.staged.size() > 100) count("plans of over 100 items");
+    for (const StatementModel& statement : trial_.statements) {
+      if (statement.moves()) count("moves");
+      if (!statement.original.empty()) count("inserts from a query");
+      if (statement.feed >= StatementModel::Feed::csv) count("edits from a file");
+    }
     return !trial_.staged.empty();
+  }
+
+  // Of an INSERT's query. False if it changed during the planning, so that there is no telling what the query saw.
+  bool read_the_original() {
+    if (trial_.statements.empty() || trial_.statements.front().original.empty()) return true;
+    StatementModel& insert = trial_.statements.front();
+    read_original(insert, before_);
+    return !timeline_->application_wrote(trial_.unindexed_at_planning, {insert.entity, insert.original});
   }
 
   void follow_the_plan() {
@@ -91,7 +106,7 @@ class ApplySimulation : public PlanLife {
 
   void retry() {
     between_commands();
-    if (!stage("plan --retry", [&] { return product_->plan_retry(); }).empty()) return;
+    if (!stage("plan --retry", [&] { return product_->plan_retry(); }).empty() || !read_the_original()) return;
     const StagedItems again = product_->staged();
     Trial retried = trial_;
     retried.staged = again;
@@ -109,8 +124,9 @@ class ApplySimulation : public PlanLife {
 
 TEST(ApplySimulation, KeepsItsPromises) {
   for_each_seed(500,
-                {"plans of drift", "plans of statements", "plans of over 100 items", "rejections", "retries", "crashes",
-                 "runs that leave an edit unknown", "apply exits 0", "apply exits 2", "undo exits 0", "undo exits 2"},
+                {"plans of drift", "plans of statements", "plans of over 100 items", "moves", "inserts from a query",
+                 "edits from a file", "rejections", "retries", "crashes", "runs that leave an edit unknown",
+                 "apply exits 0", "apply exits 2", "undo exits 0", "undo exits 2"},
                 [](std::uint64_t seed, Tally& tally) { return ApplySimulation(seed, tally).run(); });
 }
 
