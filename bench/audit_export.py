@@ -82,6 +82,19 @@ def compare(title: str, items: int, shape: str = "posts", stale: float = 0.01, r
     report(f"{title}: {items:,} items, {export.json_bytes / 1e6:,.0f} MB of JSON, {export.findings:,} findings", runs)
 
 
+def many_rules() -> None:
+    export = blog_export(1_000_000, "orm")
+    with tempfile.TemporaryDirectory() as folder:
+        found = Path(folder, "found")
+        contenders = {
+            "SELECT count(*)": lambda: measure([PREJOIN, "sql", "SELECT count(*) FROM blog", *export.flags]),
+            "audit": lambda: measure([PREJOIN, "audit", "--format", "jsonl", *export.flags], 2, found),
+        }
+        runs = side_by_side(contenders)
+        require_same("the count that was generated", len(found.read_text().splitlines()), export.findings)
+    report(f"An ORM's table under 20 rules: {export.items:,} items, {export.json_bytes / 1e6:,.0f} MB of JSON", runs)
+
+
 if __name__ == "__main__":
     compare("Audit an export", 1_000_000, rounds=5)
     compare("A small one", 10_000)
@@ -89,3 +102,4 @@ if __name__ == "__main__":
     compare("Aggregates", 1_000_000, "aggregates")
     compare("Embedded lists", 300_000, "lists")
     compare("Wide items", 200_000, "wide")
+    many_rules()

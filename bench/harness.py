@@ -55,7 +55,7 @@ class Export:
 
 
 def blog_export(items: int, shape: str = "posts", stale: float = 0.01, celebrity: float = 0.03) -> Export:
-    """Generated once and kept. The shapes are posts, wide, lists, aggregates and pairs; the last two are shares."""
+    """Generated once and kept. The shapes are posts, wide, lists, aggregates, pairs and orm; the last two are shares."""
     folder = DATA / f"{shape}-{items}-{stale:g}-{celebrity:g}"
     DATA.mkdir(parents=True, exist_ok=True)
     with open(f"{folder}.lock", "w") as lock:

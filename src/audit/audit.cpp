@@ -53,9 +53,8 @@ void decide_members(Pairing& pairing, const AuditedTable& table, WorkerTallies& 
       [&](std::span<const Spool::Entry> all, std::size_t worker) {
         std::vector<Found> found;
         for (std::size_t at = 0; at < all.size(); ++at) {
-          if (at % prepared_together == 0) {
-            pairing.prepare(table, all.subspan(at, std::min(prepared_together, all.size() - at)), worker);
-          }
+          if (at % prepared_together == 0)
+            pairing.prepare(all.subspan(at, std::min(prepared_together, all.size() - at)));
           if (!pairing.scope().where.always() && pairing.scope().selected_as(table.entities, all[at].item) == nullptr)
             continue;
           Verdict verdict = pairing.decide(table, all[at], worker, tallies.of(worker));

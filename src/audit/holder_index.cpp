@@ -30,18 +30,10 @@ HolderIndex::HolderIndex(const Dataset& data, std::uint64_t memory_bytes)
   }
 }
 
-void HolderIndex::add_member(const Rule& rule, const Member& member, std::size_t worker) {
+void HolderIndex::add_member(const Rule& rule, const Member& member, ValueView ref, std::size_t worker) {
   const Traits& traits = traits_[rule.index];
-  const Scope holder = member.scope();
-  thread_local std::string room;
-  ValueView ref;
-  try {
-    ref = borrow_ref(rule, Side::holder, holder, room);
-  } catch (const Error&) {
-    ref = {};  // the decision reports it
-  }
   const bool by_key = rule.move || !traits.key_tells_reference || !ref || member.fault();
-  const Key key = by_key ? traits.key->key_of(holder.subject) : Key();
+  const Key key = by_key ? traits.key->key_of(member.scope().subject) : Key();
   if (ref) index_.fold(rule, ref, key ? key.bytes() : some_key, worker);
   if (key) index_.fold(rule, key, occupied_mark + std::string(ref.bytes()), worker);
 }

@@ -18,12 +18,14 @@ class HolderIndex {
   HolderIndex(const Dataset& data, std::uint64_t memory_bytes);
 
   // For the item that `member` has just found to fit the rule's holder, or perhaps to.
-  void add_member(const Rule& rule, const Member& member, std::size_t worker);
+  void add_member(const Rule& rule, const Member& member, ValueView ref, std::size_t worker);
   // For an item that is no holder, though it may have the key of one.
   void add_outsider(const Rule& rule, ItemView item, std::size_t worker);
   void seal(const Job& job) { index_.seal(job); }
 
   [[nodiscard]] bool has_holder(const Rule& rule, ValueView ref, std::string& buffer) const;
+  // Those that have a holder.
+  [[nodiscard]] const ReferenceIndex& references() const { return index_; }
   // As in SourceLookup. Unless the rule moves, any key stands for the first, and a holder may pass for no occupant.
   [[nodiscard]] Key first_holder(const Rule& rule, ValueView ref, std::string& buffer) const;
   [[nodiscard]] Occupant occupant(const Rule& rule, ItemView key, std::string& buffer) const;

@@ -1,9 +1,11 @@
 #include "audit/pairing.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "base/parallel.h"
+#include "value/packer.h"
 
 namespace prejoin {
 namespace {
@@ -11,11 +13,16 @@ namespace {
 // Unused tallies between those of two workers, so that they share no cache line.
 constexpr std::size_t tally_gap = 6;
 
-// An item is spooled with the one entity that it fits, which saves matching it again. Label 0 says nothing.
-std::uint8_t label_of(const Entity& entity) { return entity.index < UINT8_MAX ? entity.index + 1 : 0; }
+// An item that fits one entity is spooled with a note: that entity, which saves matching it again, and the lookups that
+// deciding it will make.
+struct NotedLookup {
+  std::uint64_t hash;
+  std::uint8_t stage;
+} __attribute__((packed));
+constexpr std::size_t most_noted_bytes = 64 * sizeof(NotedLookup);
 
-const Entity* entity_labelled(const AuditedTable& table, std::uint8_t label) {
-  return label == 0 ? nullptr : &table.ruled->rules->entities()[label - 1];
+const Entity* entity_noted(const AuditedTable& table, std::string_view note) {
+  return note.empty() ? nullptr : &table.ruled->rules->entities()[static_cast<std::uint8_t>(note.front())];
 }
 
 // The rest is for the reader's buffers, the suspects in hand and whatever the sink keeps.
@@ -69,7 +76,7 @@ class alignas(64) Pairing::Worker : public SourceLookup {
   std::vector<Seen> sources;              // by rule
   std::vector<Ref> unpaired;              // by rule
   std::vector<RefGaps> gaps;              // by rule
-  std::vector<std::pair<const ReferenceIndex*, std::uint64_t>> approached;
+  std::string note;
 
  private:
   std::string_view with_partial_refs(const Rule& rule, ValueView ref, std::string_view found) {
@@ -124,15 +131,14 @@ bool Pairing::take_item(const AuditedTable& table, ItemView item, std::size_t wo
   bool concerned = false;
   bool revisited = false;
   bool faulty = false;
-  std::uint8_t label = 0;
+  own.note.clear();
   own.member.load(item);
   for (const Entity* entity : table.entities) {
     const Fit fit = own.member.test(*entity);
-    for (const Rule* rule : table.placing_rules) {
-      if (rule->holder == entity && fit == Fit::no) holders_.add_outsider(*rule, item, worker);
-      if (rule->holder == entity && fit != Fit::no) holders_.add_member(*rule, own.member, worker);
-    }
     if (fit == Fit::no) {
+      for (const Rule* rule : table.placing_rules) {
+        if (rule->holder == entity) holders_.add_outsider(*rule, item, worker);
+      }
       if (entity->where.always() || !own.member.fits_patterns(*entity)) continue;
       concerned = true;
       own.census.observe_outsider(*entity, item);
@@ -140,14 +146,44 @@ bool Pairing::take_item(const AuditedTable& table, ItemView item, std::size_t wo
     }
     concerned = true;
     faulty = faulty || fit == Fit::unknown;
-    if (std::ranges::contains(table.revisited, entity)) label = std::exchange(revisited, true) ? 0 : label_of(*entity);
+    if (std::ranges::contains(table.revisited, entity)) {
+      own.note.assign(std::exchange(revisited, true) || entity->index > UINT8_MAX ? 0 : 1,
+                      static_cast<char>(entity->index));
+      take_holder(table, *entity, own);
+    }
     own.census.observe_member(*entity, item);
     for (const Rule* rule : table.source_rules) {
       if (rule->source == entity && rule->stage == 0 && !fold(table, *rule, own)) faulty = true;
     }
   }
-  if (revisited || faulty) spools_[table.index].add(item, worker, faulty ? 0 : label);
+  if (revisited || faulty) spools_[table.index].add(item, worker, faulty ? std::string_view() : own.note);
   return concerned;
+}
+
+// The holder is the item that the worker's `member` last tested.
+void Pairing::take_holder(const AuditedTable& table, const Entity& entity, Worker& worker) {
+  for (const Rule* rule : table.holder_rules) {
+    if (rule->holder != &entity) continue;
+    const auto look_up = [&](const Scope& holder) {
+      ValueView ref;
+      try {
+        ref = borrow_ref(*rule, Side::holder, holder, worker.ref);
+      } catch (const Error&) {
+        return ValueView();  // the decision reports it
+      }
+      if (ref && !worker.note.empty() && worker.note.size() < most_noted_bytes) {
+        packing::Packer::into(worker.note, worker.note.size(), sizeof(NotedLookup), [&](packing::Packer& packer) {
+          packer.plain(NotedLookup{ReferenceIndex::hash_of(*rule, ref), static_cast<std::uint8_t>(rule->stage)});
+        });
+      }
+      return ref;
+    };
+    if (rule->create || rule->move) {
+      holders_.add_member(*rule, worker.member, look_up(worker.member.scope()), worker.number);
+    } else if (rule->source != nullptr) {
+      worker.member.for_each_element(*rule, [&](const Path& /*element*/, const Scope& holder) { look_up(holder); });
+    }
+  }
 }
 
 // The source is the item that the worker's `member` last tested. False if something fails on it.
@@ -197,7 +233,7 @@ void Pairing::find_contested_keys(const AuditedTable& table, std::size_t stage) 
     }
     const auto claim_moves = [&](std::span<const Spool::Entry> entries, std::size_t worker) {
       Worker& own = *workers_[worker];
-      for (const auto& [item, label] : entries) {
+      for (const auto& [item, note] : entries) {
         const Key moved = table.schema().key.key_of(own.deciders[table.index].decide(item, own, options).repaired);
         if (moved && moved != table.key_of(item)) holders_.claim(*rule, moved);
       }
@@ -216,18 +252,23 @@ void Pairing::fold_stage(const AuditedTable& table, std::size_t stage) {
   // source.
   const bool keys_tell = std::ranges::all_of(
       rules, [&](const Rule* rule) { return has_key_patterns_only(*rule->source, table.schema().key); });
-  const DecideOptions options{.now = now_, .below_stage = stage, .enabled = scope_->enabled, .sourceless = sourceless_};
+  const DecideOptions options{
+      .now = now_, .below_stage = stage, .enabled = scope_->feeding(rules), .sourceless = sourceless_};
 
-  const auto fold_item = [&](ItemView item, Worker& own) {
-    const auto could_be_source = [&](const Rule* rule) { return own.member.fits_patterns(*rule->source, item); };
+  const auto fold_item = [&](const Spool::Entry& entry, Worker& own) {
+    const Entity* sole = entity_noted(table, entry.note);
+    const auto could_be_source = [&](const Rule* rule) {
+      return sole != nullptr && rule->source->where.always() ? rule->source == sole
+                                                             : own.member.fits_patterns(*rule->source, entry.item);
+    };
     if (keys_tell && std::ranges::none_of(rules, could_be_source)) return;
-    const Verdict verdict = own.deciders[table.index].decide(item, own, options);
-    fold_repaired(table, rules, verdict.after(item), own);
+    const Verdict verdict = own.deciders[table.index].decide(entry.item, own, options);
+    fold_repaired(table, rules, verdict.after(entry.item), own);
   };
   job_->progress().begin("Following chains in " + table.schema().alias, members(table).size());
   members(table).replay(
       [&](std::span<const Spool::Entry> entries, std::size_t worker) {
-        for (const auto& [item, label] : entries) fold_item(item, *workers_[worker]);
+        for (const Spool::Entry& entry : entries) fold_item(entry, *workers_[worker]);
         job_->progress().advance(entries.size());
         return true;
       },
@@ -248,8 +289,9 @@ void Pairing::fold_created(const AuditedTable& table, std::span<const Rule* cons
 
 void Pairing::fold_repaired(const AuditedTable& table, std::span<const Rule* const> rules, ItemView item,
                             Worker& worker) {
+  worker.member.load(item);
   for (const Rule* rule : rules) {
-    if (worker.member.test(*rule->source, item) != Fit::no) fold(table, *rule, worker);
+    if (worker.member.test(*rule->source) != Fit::no) fold(table, *rule, worker);
   }
 }
 
@@ -284,37 +326,23 @@ Ref Pairing::unpaired_example(const Rule& rule) const {
   return {};
 }
 
-void Pairing::prepare(const AuditedTable& table, std::span<const Spool::Entry> entries, std::size_t worker) {
-  Worker& own = *workers_[worker];
-  own.approached.clear();
-  for (const Rule* rule : table.holder_rules) {
-    if (rule->source == nullptr) continue;
-    const ReferenceIndex& index = indexes_[rule->stage];
-    const auto approach = [&](const Path& /*element*/, const Scope& holder) {
-      if (const ValueView ref = borrow_ref(*rule, Side::holder, holder, own.ref)) {
-        own.approached.emplace_back(&index, index.approach(*rule, ref));
+void Pairing::prepare(std::span<const Spool::Entry> entries) const {
+  for (const auto step : {&ReferenceIndex::approach, &ReferenceIndex::draw_near}) {
+    for (const auto& [item, note] : entries) {
+      for (std::size_t at = 1; at < note.size(); at += sizeof(NotedLookup)) {
+        NotedLookup lookup{};
+        std::memcpy(&lookup, &note[at], sizeof lookup);
+        (indexes_[lookup.stage].*step)(lookup.hash);
       }
-    };
-    try {
-      for (const auto& [item, label] : entries) {
-        if (label != label_of(*rule->holder)) continue;
-        if (rule->each.empty() && rule->holder_captures.empty()) {
-          approach(rule->each, {.subject = item});
-        } else if (own.member.fits_patterns(*rule->holder, item)) {
-          own.member.for_each_element(*rule, approach);
-        }
-      }
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the decision reports it
     }
   }
-  for (const auto& [index, approached] : own.approached) index->draw_near(approached);
 }
 
 Verdict Pairing::decide(const AuditedTable& table, const Spool::Entry& entry, std::size_t worker,
                         std::span<RuleTally> tallies) {
   Worker& own = *workers_[worker];
   own.options.tallies = tallies;
-  own.options.sole_entity = entity_labelled(table, entry.label);
+  own.options.sole_entity = entity_noted(table, entry.note);
   return own.deciders[table.index].decide(entry.item, own, own.options);
 }
 
@@ -328,13 +356,15 @@ Verdict Pairing::decide_missing(const Rule& rule, ValueView ref, std::size_t bel
 
 void Pairing::for_each_missing(std::span<const Rule* const> rules, std::size_t below_stage,
                                const std::function<void(const Verdict&, std::size_t)>& visit) {
-  const auto decide_one = [&](const Rule& rule, ValueView ref, std::string_view /*summary*/, std::size_t worker) {
-    if (!std::ranges::contains(rules, &rule)) return;
+  const auto decide_one = [&](const Rule& rule, ValueView ref, std::size_t worker) {
     if (const Verdict verdict = decide_missing(rule, ref, below_stage, worker); !verdict.findings.empty())
       visit(verdict, worker);
   };
+  RuleSet wanted;
+  for (const Rule* rule : rules) wanted.add(*rule);
   for (std::size_t stage = 0; stage < indexes_.size(); ++stage) {
-    if (std::ranges::contains(rules, stage, &Rule::stage)) indexes_[stage].for_each(decide_one, *job_);
+    if (std::ranges::contains(rules, stage, &Rule::stage))
+      indexes_[stage].for_each_not_in(holders_.references(), wanted, decide_one, *job_);
   }
 }
 

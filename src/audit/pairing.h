@@ -49,7 +49,7 @@ class Pairing {
   [[nodiscard]] Ref unpaired_example(const Rule& rule) const;
 
   // Makes deciding these few items quicker, if that comes next.
-  void prepare(const AuditedTable& table, std::span<const Spool::Entry> entries, std::size_t worker);
+  void prepare(std::span<const Spool::Entry> entries) const;
   // `tallies` is by Rule::index, or empty.
   Verdict decide(const AuditedTable& table, const Spool::Entry& entry, std::size_t worker,
                  std::span<RuleTally> tallies);
@@ -64,6 +64,7 @@ class Pairing {
   class Worker;
 
   bool take_item(const AuditedTable& table, ItemView item, std::size_t worker);
+  void take_holder(const AuditedTable& table, const Entity& entity, Worker& worker);
   bool fold(const AuditedTable& table, const Rule& rule, Worker& worker);
   void fold_stage(const AuditedTable& table, std::size_t stage);
   void fold_created(const AuditedTable& table, std::span<const Rule* const> rules);

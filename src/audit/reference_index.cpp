@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "value/packer.h"
 
 namespace prejoin {
 namespace {
@@ -19,33 +20,22 @@ constexpr std::uint64_t largest_part_bytes = std::uint64_t{1} << 30;  // offsets
 constexpr std::size_t entries_per_bucket = 8;
 constexpr std::uint64_t most_pending_bytes = 2 << 10;
 
-std::size_t part_of_hash(std::uint64_t hash) { return hash >> (64 - index_part_bits); }
-
 struct IndexKey {
-  IndexKey(std::size_t rule_index, std::string_view ref_bytes)
-      : rule(static_cast<std::uint32_t>(rule_index)),
-        ref(ref_bytes),
-        hash(XXH3_64bits(ref.data(), ref.size()) + (rule * 0x9e3779b97f4a7c15)) {}
-
-  [[nodiscard]] std::size_t part() const { return part_of_hash(hash); }
-  [[nodiscard]] std::uint32_t tag() const { return static_cast<std::uint32_t>(hash); }
-
   std::uint32_t rule;
   std::string_view ref;
-  std::uint64_t hash;
+  std::uint32_t tag;  // the low half of its hash
 };
 
-// In memory and on disk alike: the sizes, the reference, then the summary with room to grow.
+std::size_t part_of_hash(std::uint64_t hash) { return hash >> (64 - index_part_bits); }
+
+IndexKey index_key(const Rule& rule, ValueView ref, std::uint64_t hash) {
+  return {static_cast<std::uint32_t>(rule.index), ref.bytes(), static_cast<std::uint32_t>(hash)};
+}
+
+// In memory and on disk alike: the head, the reference, then the summary with room to grow.
 class IndexEntry {
  public:
-  struct Sizes {
-    std::uint32_t rule;
-    std::uint32_t ref;
-    std::uint32_t summary;
-    std::uint32_t room;
-  };
-
-  explicit IndexEntry(const char* start) : start_(start) { std::memcpy(&sizes_, start, sizeof sizes_); }
+  explicit IndexEntry(const char* start) : start_(start) { std::memcpy(&head_, start, sizeof head_); }
 
   // Removes the first from `entries`.
   static IndexEntry take(std::string_view& entries) {
@@ -55,31 +45,47 @@ class IndexEntry {
   }
 
   static void append(std::string& out, const IndexKey& key, std::string_view summary, std::size_t spare) {
-    const Sizes sizes{key.rule, static_cast<std::uint32_t>(key.ref.size()), static_cast<std::uint32_t>(summary.size()),
-                      static_cast<std::uint32_t>(summary.size() + spare)};
-    out.append(reinterpret_cast<const char*>(&sizes), sizeof sizes).append(key.ref).append(summary).append(spare, '\0');
+    const std::size_t room = summary.size() + spare;
+    packing::Packer::into(out, out.size(), sizeof(Head) + key.ref.size() + room, [&](packing::Packer& packer) {
+      for (const std::size_t number :
+           {std::size_t{key.tag}, std::size_t{key.rule}, key.ref.size(), summary.size(), room})
+        packer.plain(static_cast<std::uint32_t>(number));
+      packer.bytes(key.ref);
+      packer.bytes(summary);
+      for (; spare > 0; --spare) packer.byte('\0');
+    });
   }
 
   // False if there is no room.
   static bool overwrite(char* start, std::string_view summary) {
-    Sizes sizes = IndexEntry(start).sizes_;
-    if (summary.size() > sizes.room) return false;
-    sizes.summary = static_cast<std::uint32_t>(summary.size());
-    std::memcpy(start, &sizes, sizeof sizes);
-    std::ranges::copy(summary, start + sizeof sizes + sizes.ref);
+    Head head = IndexEntry(start).head_;
+    if (summary.size() > head.room) return false;
+    head.summary = static_cast<std::uint32_t>(summary.size());
+    std::memcpy(start, &head, sizeof head);
+    std::ranges::copy(summary, start + sizeof head + head.ref);
     return true;
   }
 
-  [[nodiscard]] bool has(const IndexKey& key) const { return sizes_.rule == key.rule && ref() == key.ref; }
-  [[nodiscard]] IndexKey key() const { return {sizes_.rule, ref()}; }
-  [[nodiscard]] std::string_view summary() const { return {ref().end(), sizes_.summary}; }
-  [[nodiscard]] std::string_view bytes() const { return {start_, sizeof sizes_ + sizes_.ref + sizes_.room}; }
-  [[nodiscard]] std::size_t rule() const { return sizes_.rule; }
-  [[nodiscard]] std::string_view ref() const { return {start_ + sizeof sizes_, sizes_.ref}; }
+  [[nodiscard]] bool has(const IndexKey& key) const {
+    return head_.rule == key.rule && same_short_text(ref(), key.ref);
+  }
+  [[nodiscard]] IndexKey key() const { return {head_.rule, ref(), head_.tag}; }
+  [[nodiscard]] std::string_view summary() const { return {ref().end(), head_.summary}; }
+  [[nodiscard]] std::string_view bytes() const { return {start_, sizeof head_ + head_.ref + head_.room}; }
 
  private:
+  struct Head {
+    std::uint32_t tag;
+    std::uint32_t rule;
+    std::uint32_t ref;  // this and the rest are sizes
+    std::uint32_t summary;
+    std::uint32_t room;
+  };
+
+  [[nodiscard]] std::string_view ref() const { return {start_ + sizeof head_, head_.ref}; }
+
   const char* start_;
-  Sizes sizes_{};
+  Head head_{};
 };
 
 // Open addressing over entries that lie side by side in one buffer.
@@ -91,7 +97,7 @@ class SummaryTable {
     while (!entries.empty()) {
       std::size_t count = 0;
       for (std::string_view ahead = entries; !ahead.empty() && count < tags.size(); ++count) {
-        tags[count] = IndexEntry::take(ahead).key().tag();
+        tags[count] = IndexEntry::take(ahead).key().tag;
         prefetch_slot(tags[count]);
       }
       for (std::size_t i = 0; i < count; ++i) prefetch_entry(tags[i]);
@@ -119,6 +125,13 @@ class SummaryTable {
     if (slots_.empty()) return {};
     const Slot slot = slots_[position_of(key)];
     return slot.empty() ? std::string_view() : entry(slot).summary();
+  }
+
+  // In one sweep, which is many times quicker than a miss for each entry.
+  void bring_into_cache() const {
+    constexpr std::size_t line = 64;
+    for (std::size_t at = 0; at < slots_.size(); at += line / sizeof(Slot)) __builtin_prefetch(&slots_[at]);
+    for (std::size_t at = 0; at < entries_.size(); at += line) __builtin_prefetch(&entries_[at]);
   }
 
   [[nodiscard]] std::size_t memory_bytes() const { return entries_.capacity() + (slots_.size() * sizeof(Slot)); }
@@ -162,7 +175,7 @@ class SummaryTable {
   }
 
   [[nodiscard]] std::size_t position_of(const IndexKey& key) const {
-    return probe(key.tag(), [&](Slot slot) { return entry(slot).has(key); });
+    return probe(key.tag, [&](Slot slot) { return entry(slot).has(key); });
   }
 
   void fold(const Rule& rule, ReferenceIndex::Merge merge, const IndexKey& key, std::string_view summary) {
@@ -182,7 +195,7 @@ class SummaryTable {
     if (entries_.size() >= UINT32_MAX) {
       throw bad_input("The sources of these rules come to more than a terabyte.", "Audit fewer at once, with --rule.");
     }
-    const Slot slot{key.tag(), static_cast<std::uint32_t>(entries_.size())};
+    const Slot slot{key.tag, static_cast<std::uint32_t>(entries_.size())};
     IndexEntry::append(entries_, key, summary, spare);
     return slot;
   }
@@ -210,6 +223,16 @@ struct alignas(64) ReferenceIndex::Part {
   std::vector<std::uint64_t> bucket_bounds;
   std::mutex mutex;
   std::vector<Extent> runs;  // what the table held each time that it was full
+
+  std::string_view find(const IndexKey& key, const SpillFile& buckets, std::string& buffer) const {
+    if (bucket_bounds.empty()) return table.find(key);
+    const std::size_t bucket = bucket_of(key.tag, bucket_bounds.size() - 1);
+    const std::uint64_t start = bucket_bounds[bucket];
+    for (auto rest = buckets.read({start, bucket_bounds[bucket + 1] - start}, buffer); !rest.empty();) {
+      if (const IndexEntry entry = IndexEntry::take(rest); entry.has(key)) return entry.summary();
+    }
+    return {};
+  }
 };
 
 ReferenceIndex::ReferenceIndex(const Rules& rules, Merge merge, std::uint64_t memory_bytes)
@@ -221,11 +244,15 @@ ReferenceIndex::ReferenceIndex(const Rules& rules, Merge merge, std::uint64_t me
 
 ReferenceIndex::~ReferenceIndex() = default;
 
+std::uint64_t ReferenceIndex::hash_of(const Rule& rule, ValueView ref) {
+  return XXH3_64bits(ref.bytes().data(), ref.bytes().size()) + (rule.index * 0x9e3779b97f4a7c15);
+}
+
 void ReferenceIndex::fold(const Rule& rule, ValueView ref, std::string_view summary, std::size_t worker) {
-  const IndexKey key(rule.index, ref.bytes());
-  std::string& pending = pending_[(worker * parts_.size()) + key.part()];
-  IndexEntry::append(pending, key, summary, 0);
-  if (pending.size() >= std::min(most_pending_bytes, part_bytes_)) flush(pending, parts_[key.part()]);
+  const std::uint64_t hash = hash_of(rule, ref);
+  std::string& pending = pending_[(worker * parts_.size()) + part_of_hash(hash)];
+  IndexEntry::append(pending, index_key(rule, ref, hash), summary, 0);
+  if (pending.size() >= std::min(most_pending_bytes, part_bytes_)) flush(pending, parts_[part_of_hash(hash)]);
 }
 
 void ReferenceIndex::flush(std::string& pending, Part& part) {
@@ -263,13 +290,21 @@ void ReferenceIndex::move_to_disk(Part& part) {
   for (std::uint64_t& bound : part.bucket_bounds) bound += start;
 }
 
-void ReferenceIndex::for_each(const Visit& visit, const Job& job) const {
+void ReferenceIndex::for_each_not_in(const ReferenceIndex& other, const RuleSet& rules, const Visit& visit,
+                                     const Job& job) const {
   run_in_parallel(parts_.size(), [&](std::size_t number, std::size_t worker) {
     job.check_stop();
-    const auto visit_entry = [&](const IndexEntry& entry) {
-      visit(rules_->rules()[entry.rule()], ValueView::from_bytes(entry.ref()), entry.summary(), worker);
-    };
     const Part& part = parts_[number];
+    const Part& others = other.parts_[number];
+    std::string room;
+    const auto visit_entry = [&](const IndexEntry& entry) {
+      const IndexKey key = entry.key();
+      const Rule& rule = rules_->rules()[key.rule];
+      if (rules.has(rule) && others.find(key, other.buckets_, room).empty())
+        visit(rule, ValueView::from_bytes(key.ref), worker);
+    };
+    part.table.bring_into_cache();
+    others.table.bring_into_cache();
     part.table.for_each(visit_entry);
     if (part.bucket_bounds.empty()) return;
     std::string buffer;
@@ -279,26 +314,16 @@ void ReferenceIndex::for_each(const Visit& visit, const Job& job) const {
 }
 
 std::string_view ReferenceIndex::find(const Rule& rule, ValueView ref, std::string& buffer) const {
-  const IndexKey key(rule.index, ref.bytes());
-  const Part& part = parts_[key.part()];
-  if (part.bucket_bounds.empty()) return part.table.find(key);
-
-  const std::size_t bucket = bucket_of(key.tag(), part.bucket_bounds.size() - 1);
-  const std::uint64_t start = part.bucket_bounds[bucket];
-  for (auto rest = buckets_.read({start, part.bucket_bounds[bucket + 1] - start}, buffer); !rest.empty();) {
-    if (const IndexEntry entry = IndexEntry::take(rest); entry.has(key)) return entry.summary();
-  }
-  return {};
+  const std::uint64_t hash = hash_of(rule, ref);
+  return parts_[part_of_hash(hash)].find(index_key(rule, ref, hash), buckets_, buffer);
 }
 
-std::uint64_t ReferenceIndex::approach(const Rule& rule, ValueView ref) const {
-  const IndexKey key(rule.index, ref.bytes());
-  parts_[key.part()].table.prefetch_slot(key.tag());
-  return key.hash;
+void ReferenceIndex::approach(std::uint64_t hash) const {
+  parts_[part_of_hash(hash)].table.prefetch_slot(static_cast<std::uint32_t>(hash));
 }
 
-void ReferenceIndex::draw_near(std::uint64_t approached) const {
-  parts_[part_of_hash(approached)].table.prefetch_entry(static_cast<std::uint32_t>(approached));
+void ReferenceIndex::draw_near(std::uint64_t hash) const {
+  parts_[part_of_hash(hash)].table.prefetch_entry(static_cast<std::uint32_t>(hash));
 }
 
 }  // namespace prejoin

@@ -7,6 +7,7 @@
 
 #include "audit/spill_file.h"
 #include "base/job.h"
+#include "rules/rule_set.h"
 #include "rules/sources.h"
 
 namespace prejoin {
@@ -18,22 +19,23 @@ class ReferenceIndex {
  public:
   // Must give the same in any order.
   using Merge = void (*)(const Rule& rule, std::string& into, std::string_view other);
-  using Visit = std::function<void(const Rule& rule, ValueView ref, std::string_view value, std::size_t worker)>;
+  using Visit = std::function<void(const Rule& rule, ValueView ref, std::size_t worker)>;
 
   ReferenceIndex(const Rules& rules, Merge merge, std::uint64_t memory_bytes);
   ~ReferenceIndex();
 
   void fold(const Rule& rule, ValueView ref, std::string_view summary, std::size_t worker);
   void seal(const Job& job);
-  // Uses every worker.
-  void for_each(const Visit& visit, const Job& job) const;
+  // The references of these rules that the other index lacks. Uses every worker.
+  void for_each_not_in(const ReferenceIndex& other, const RuleSet& rules, const Visit& visit, const Job& job) const;
   // Empty for a reference that was never folded. The result may be in the buffer.
   [[nodiscard]] std::string_view find(const Rule& rule, ValueView ref, std::string& buffer) const;
 
-  // A large index is far from the processor. Before finding a few dozen references, call approach() for each and then
-  // draw_near() for each result, so that all their waits for memory overlap.
-  [[nodiscard]] std::uint64_t approach(const Rule& rule, ValueView ref) const;
-  void draw_near(std::uint64_t approached) const;
+  // A large index is far from the processor. Before finding a few dozen references, call approach() with the hash of
+  // each and then draw_near() with the same, so that all their waits for memory overlap.
+  [[nodiscard]] static std::uint64_t hash_of(const Rule& rule, ValueView ref);
+  void approach(std::uint64_t hash) const;
+  void draw_near(std::uint64_t hash) const;
 
  private:
   struct Part;

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "access/join_route.h"
 #include "rules/contribution.h"
@@ -69,6 +70,19 @@ AuditScope::AuditScope(const Dataset& dataset, const AuditOptions& options)
 }
 
 std::uint64_t AuditScope::spool_bytes() const { return std::min(most_spool_bytes, memory_bytes / 16); }
+
+RuleSet AuditScope::feeding(std::span<const Rule* const> rules) const {
+  RuleSet found;
+  const std::vector<Rule>& all = data->rules().rules();
+  for (const Rule& earlier : std::views::reverse(all)) {
+    const auto takes_from_it = [&](const Rule* rule) { return feeds_source(earlier, *rule); };
+    const auto passes_it_on = [&](const Rule& later) { return found.has(later) && feeds_holder(earlier, later); };
+    // One that deletes or moves the item can overrule the others.
+    found.set(earlier, enabled.has(earlier) && (earlier.reshapes() || std::ranges::any_of(rules, takes_from_it) ||
+                                                std::ranges::any_of(all, passes_it_on)));
+  }
+  return found;
+}
 
 const Entity* AuditScope::selected_as(std::span<const Entity* const> entities, ItemView item) const {
   thread_local Member member;

@@ -34,6 +34,8 @@ struct AuditScope {
   // What a spool may keep in memory.
   [[nodiscard]] std::size_t rule_count() const { return data->rules().rules().size(); }
   [[nodiscard]] std::uint64_t spool_bytes() const;
+  // The enabled rules that can change what these take from their sources.
+  [[nodiscard]] RuleSet feeding(std::span<const Rule* const> rules) const;
   // Adds the `unindexed` findings, which concern the route to an item and not its copies.
   void check_routes(const AuditedTable& table, ItemView item, Verdict& verdict) const;
 

@@ -220,7 +220,7 @@ bool visit_stored(const Pairing& pairing, const AuditedTable& table, const Entit
   };
   pairing.members(table).replay_in_turn(
       [&](std::span<const Spool::Entry> entries, std::size_t /*worker*/) {
-        for (const auto& [item, label] : entries) {
+        for (const auto& [item, note] : entries) {
           if (going && member.fits_patterns(entity, item)) for_each_at(item, path, take);
         }
         return going;

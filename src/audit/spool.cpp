@@ -4,6 +4,7 @@
 
 #include "base/assert.h"
 #include "base/parallel.h"
+#include "value/packer.h"
 
 namespace prejoin {
 namespace {
@@ -20,8 +21,7 @@ struct alignas(64) ChunkRoom {
     entries.clear();
     while (!chunk.empty()) {
       Spool::Entry& entry = entries.emplace_back();
-      entry.label = chunk.front();
-      chunk.remove_prefix(1);
+      entry.note = packing::take(chunk);
       entry.item = ItemView::from_bytes(packing::take(chunk));
     }
     return entries;
@@ -35,11 +35,14 @@ Spool::Spool(std::uint64_t memory_bytes)
       chunk_bytes_(std::min(largest_chunk_bytes, memory_bytes)),
       memory_left_(static_cast<std::int64_t>(memory_bytes)) {}
 
-void Spool::add(ItemView item, std::size_t worker, std::uint8_t label) {
+void Spool::add(ItemView item, std::size_t worker, std::string_view note) {
   PREJOIN_ASSERT(worker < lanes_.size());
   Lane& lane = lanes_[worker];
-  lane.open.push_back(static_cast<char>(label));
-  packing::append(lane.open, item.bytes());
+  const std::size_t most = packing::most_bytes(note.size()) + packing::most_bytes(item.bytes().size());
+  packing::Packer::into(lane.open, lane.open.size(), most, [&](packing::Packer& packer) {
+    packer.pack(note);
+    packer.pack(item.bytes());
+  });
   ++lane.items;
   if (lane.open.size() >= chunk_bytes_) close_chunk(lane);
 }

@@ -17,7 +17,7 @@ class Spool {
  public:
   struct Entry {
     ItemView item;
-    std::uint8_t label = 0;  // the caller's own
+    std::string_view note;  // the caller's own
   };
   // The items are valid during the call. Returning false ends the replay.
   using Visit = std::function<bool(std::span<const Entry> entries, std::size_t worker)>;
@@ -25,7 +25,7 @@ class Spool {
   explicit Spool(std::uint64_t memory_bytes);
 
   // Different workers may add at once.
-  void add(ItemView item, std::size_t worker, std::uint8_t label = 0);
+  void add(ItemView item, std::size_t worker, std::string_view note = {});
   [[nodiscard]] std::uint64_t size() const;
 
   // Neither may overlap with add(). The first uses every worker, and the second the caller's thread.

@@ -173,7 +173,7 @@ Error wrong_operand(Op op, std::string_view wanted, ValueView value) {
                    "Correct the value, or convert it with number() or text().");
 }
 
-ValueView Scope::look_up(const Expr& leaf) const {
+ValueView Scope::look_up_other(const Expr& leaf) const {
   switch (leaf.op) {
     case Op::literal:
       return leaf.literal;

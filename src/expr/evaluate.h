@@ -23,7 +23,13 @@ struct Scope {
   }
 
   // What a path, $item path, $key, term or literal stands for, without a copy; absent for any other expression.
-  [[nodiscard]] ValueView look_up(const Expr& leaf) const;
+  [[nodiscard, gnu::always_inline]] ValueView look_up(const Expr& leaf) const {
+    if (leaf.op != Op::path || !leaf.path.is_attribute()) return look_up_other(leaf);
+    const ValueView stored = attribute(leaf.path.root());
+    return stored ? stored : value_named(captures, leaf.path.root());
+  }
+  // For look_up().
+  [[nodiscard]] ValueView look_up_other(const Expr& leaf) const;
 };
 
 // Absent when an input is. Throws Error when the value cannot be computed, such as a sum over text.

@@ -414,6 +414,7 @@ class FanOut {
     }
     const ItemView before = edit != nullptr ? edit->before : holder.item;
     std::vector<Mutation> edited = edit != nullptr ? edit->mutations() : std::vector<Mutation>();
+    guard_unique_keys(table, edited);
     if (edit != nullptr && edit->replaced) leave_copies_to_rules(edited, verdict);
     refuse_edited_copies(holder.key, edited, verdict);
     if (edit != nullptr && !verdict.repaired) verdict.repaired = edit->after;

@@ -7,6 +7,7 @@
 
 #include "rules/contribution.h"
 #include "rules/creation.h"
+#include "rules/guard.h"
 #include "value/json.h"
 
 namespace prejoin {
@@ -75,6 +76,23 @@ std::vector<Mutation> as_edits(const UniqueKeys::Claim& claim, Verdict& verdict)
   }
   std::erase_if(verdict.findings, [](const Finding& finding) { return finding.repairable; });
   return edits;
+}
+
+void guard_unique_keys(const RuledTable& table, std::span<Mutation> edits) {
+  for (const Rule* rule : table.source_rules) {
+    const auto bears_on_it = [&](const Mutation& edit) {
+      return !edit.path.empty() && reads_on_source(*rule, edit.path);
+    };
+    if (!rule->unique || !rule->repair || std::ranges::none_of(edits, bears_on_it)) continue;
+    for (Mutation& edit : edits) {
+      for (const Path& read : rule->source_selectors) {
+        const Path path = read.has_wildcard() ? read.prefix(1) : read;
+        const auto writes_it = [&](const Mutation& each) { return each.path == path; };
+        if (std::ranges::none_of(edits, writes_it)) edit.reads.push_back(path);
+      }
+      keep_outermost(edit.reads);
+    }
+  }
 }
 
 Error key_is_taken(const UniqueKeys::Claim& claim, const std::string& why) {

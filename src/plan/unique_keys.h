@@ -44,6 +44,9 @@ class UniqueKeys {
 // Takes the repairs out of the verdict on a claimed holder, as edits that go with the claim's statement.
 [[nodiscard]] std::vector<Mutation> as_edits(const UniqueKeys::Claim& claim, Verdict& verdict);
 
+// An edit that bears on which key a source holds is guarded on all else that does.
+void guard_unique_keys(const RuledTable& table, std::span<Mutation> edits);
+
 // For a claim that cannot be met.
 [[nodiscard]] Error key_is_taken(const UniqueKeys::Claim& claim, const std::string& why);
 

@@ -79,6 +79,7 @@ class ClosingCheck {
                                                         : std::vector{State::undone};
     Suspects written;
     std::vector<std::vector<Path>> paths;
+    std::vector<std::vector<Value>> replaced;  // one for each path
     const auto check = [&] {
       if (written.holders.empty()) return;
       read_unknown(written);
@@ -86,10 +87,10 @@ class ClosingCheck {
         RuleSet& rules = written.rules.emplace_back();
         RuleReach::add_concerned(rules, *written.table, paths[i]);
         rules = with_related(std::move(rules));
-        for (auto& [rule, ref] : refs_reading(*written.table, written.holders[i].item, std::move(paths[i])))
-          refs_[rule->index].insert(std::move(ref));
+        note_references(*written.table, written.holders[i].item, paths[i], replaced[i]);
       }
       paths.clear();
+      replaced.clear();
       // The others are read for their references alone.
       if (filter.rules.empty()) judge(written);
       written = {};
@@ -107,12 +108,27 @@ class ClosingCheck {
         written.table = &table;
         written.holders.push_back({change.key});
         paths.emplace_back();
+        replaced.emplace_back();
       }
+      replaced.back().push_back(run_->direction == Direction::apply ? change.finding.found : change.finding.expected);
       const Path& path = paths.back().emplace_back(change.finding.path);
       if (run_->direction == Direction::apply && !path.empty() && table.schema->key.has(path.root()))
         written.holders.back().key = with_value_at(written.holders.back().key, path, change.finding.expected);
     });
     check();
+  }
+
+  // Those that the item has as a source, and those that it would have without our write.
+  void note_references(const RuledTable& table, const Item& item, const std::vector<Path>& paths,
+                       std::span<const Value> replaced) {
+    if (!item || table.source_rules.empty()) return;
+    Item unwritten = item;
+    for (const auto [path, value] : std::views::zip(paths, replaced)) {
+      if (Item next = with_value_at(unwritten, path, value)) unwritten = std::move(next);
+    }
+    for (const ItemView version : {item.view(), unwritten.view()}) {
+      for (auto& [rule, ref] : refs_reading(table, version, paths)) refs_[rule->index].insert(std::move(ref));
+    }
   }
 
   static std::size_t hash_of(std::string_view table, ItemView key) {

@@ -47,6 +47,7 @@ class Execution {
       waited += mandate_->settle();
     }
     for (ItemTask* task : set_aside_) task->finished = false;
+    take_back_half_moves(*store_, groups, finishing_);
     return waited;
   }
 
@@ -109,8 +110,12 @@ class Execution {
       return std::nullopt;
     }
     Guard guard(*task.table->schema, task.holder.item);
-    if (moves) {
-      for (const std::string& name : mandate_->siblings->names_for(*data_, *task.table, task.holder.item, *reading_))
+    // Whoever wrote a DELETE wants the item gone, and should not pay for a sample.
+    const auto deletes_unasked = [](const Mutation& each) {
+      return each.deletes() && (!each.is_edit() || each.restores);
+    };
+    if (moves || std::ranges::any_of(task.proposed, deletes_unasked)) {
+      for (const std::string& name : mandate_->siblings->lacked_by(*data_, *task.table, task.holder.item, *reading_))
         guard.add(Path::attribute(name));
     }
     if (!task.holder.consistent) {
@@ -339,8 +344,14 @@ class Execution {
   void absorb_move(Staged& staged, WriteResult put, WriteResult vacated) {
     ItemTask& task = *staged.task;
     const Key& target = staged.guarded.write.key;
-    if (put.status == WriteResult::Status::written) {
+    if (put.status == WriteResult::Status::written && vacated.status != put.status) {
+      ++task.writes;
+      task.half_moved = {};
+      task.edits = ItemTask::Edits::unknown;
+      give_up(task, "someone else deleted it as it was being moved, so it may not be wanted as " + key_text(target));
+    } else if (put.status == WriteResult::Status::written) {
       task.holder.key = target;
+      task.half_moved = {};
       absorb(staged, std::move(put));
     } else if (put.maybe_landed || vacated.maybe_landed) {
       absorb(staged, {.maybe_landed = true});
@@ -411,6 +422,17 @@ class Execution {
 std::string too_large_for_a_transaction(const std::string& needs) {
   return fmt::format("This plan needs {}, and one transaction takes at most {} items and 4 MB.", needs,
                      max_transaction_items);
+}
+
+void take_back_half_moves(Store& store, std::span<const WriteGroup> groups, const Job& job) {
+  for (const WriteGroup& group : groups) {
+    for (ItemTask& task : group.items) {
+      if (!task.finished || !task.half_moved || !task.holder.item) continue;
+      const Write write = guarded_delete(*task.table, std::exchange(task.half_moved, {}));
+      task.writes +=
+          store.write(*task.table->schema, {&write, 1}, job).front().status == WriteResult::Status::written ? 1 : 0;
+    }
+  }
 }
 
 Seconds execute(const Dataset& data, Store& store, std::span<WriteGroup> groups, Mandate& mandate, const Job& job) {

@@ -7,8 +7,8 @@
 
 namespace prejoin {
 
-std::set<std::string> SiblingAttributes::names_for(const Dataset& data, const RuledTable& table, ItemView item,
-                                                   const Job& job) {
+std::vector<std::string> SiblingAttributes::lacked_by(const Dataset& data, const RuledTable& table, ItemView item,
+                                                      const Job& job) {
   constexpr std::size_t siblings_sampled = 200;
   Member member;
   const auto fitting =
@@ -20,12 +20,23 @@ std::set<std::string> SiblingAttributes::names_for(const Dataset& data, const Ru
   std::size_t seen = 0;
   const auto learn = [&](ItemView sibling) {
     if (entity != nullptr && member.test(*entity, sibling) == Fit::no) return true;
-    for (const Field field : sibling.fields()) place->second.emplace(field.name);
+    for (const Field field : sibling.fields()) {
+      if (!place->second.contains(field.name)) place->second.emplace(field.name);
+    }
     return ++seen < siblings_sampled;
   };
   if (is_new) sample_table(data, *table.schema, {}, learn, job);
   learn(item);
-  return place->second;
+  std::vector<std::string> lacked;
+  Children<Field> own = item.fields();
+  for (const std::string& name : place->second) {
+    if (own != own.end() && (*own).name == name) {
+      ++own;
+    } else {
+      lacked.push_back(name);
+    }
+  }
+  return lacked;
 }
 
 }  // namespace prejoin

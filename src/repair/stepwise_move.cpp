@@ -35,7 +35,10 @@ std::vector<std::vector<WriteResult>> move_stepwise(Store& store, std::span<cons
   std::vector<WriteResult> puts = send_step(
       store, moves,
       [&](std::size_t i) { return moves[i].is_put_already ? std::nullopt : std::optional(moves[i].move->write); }, job);
-  const auto is_put = [&](std::size_t i) { return moves[i].is_put_already || puts[i].status == Status::written; };
+  const auto is_put = [&](std::size_t i) {
+    return moves[i].is_put_already || puts[i].status == Status::written ||
+           (puts[i].maybe_landed && puts[i].current == moves[i].move->after);
+  };
 
   // A stop request must not leave an item under both keys.
   const Job unstoppable(job.clock(), job.progress());
@@ -53,10 +56,15 @@ std::vector<std::vector<WriteResult>> move_stepwise(Store& store, std::span<cons
       },
       unstoppable);
 
+  const auto was_deleted_by_another = [&](std::size_t i) {
+    return moves[i].is_edit && deletes[i].status == Status::condition_failed && !deletes[i].maybe_landed;
+  };
   std::vector<std::vector<WriteResult>> results;
   for (std::size_t i = 0; i < moves.size(); ++i) {
-    if (is_put(i)) puts[i] = {.status = stays(i) ? Status::not_sent : Status::written};
-    if (is_put(i) && !stays(i)) deletes[i] = puts[i];
+    if (is_put(i)) {
+      puts[i] = {.status = stays(i) ? Status::not_sent : Status::written};
+      if (!stays(i) && !was_deleted_by_another(i)) deletes[i] = puts[i];
+    }
     results.push_back({std::move(puts[i]), std::move(deletes[i])});
   }
   return results;

@@ -14,7 +14,8 @@ struct StepwiseMove {
 };
 
 // For a table that takes no transactions: puts each item under its new key, and only then deletes it under the old. If
-// it has changed there meanwhile, the new one is taken away again. Returns the results that a transaction would have.
+// it has changed there meanwhile, the new one is taken away again. Returns the results that a transaction would have,
+// except that an edit's put is written and its delete fails if someone else deletes the item meanwhile.
 [[nodiscard]] std::vector<std::vector<WriteResult>> move_stepwise(Store& store, std::span<const StepwiseMove> moves,
                                                                   const Job& job);
 

@@ -227,8 +227,8 @@ class UndoBatch : public PlanBatch {
         conclude_edit(entry, task);
       } else if (task.finished) {
         conclude_copy(entry, ours, task);
-      } else if (ours == nullptr && task.in_doubt.empty() && entry.state == State::undoing &&
-                 entry.mutation.is_edit()) {
+      } else if (entry.state == State::undoing && entry.mutation.is_edit() &&
+                 std::ranges::none_of(task.in_doubt, &Mutation::is_edit)) {
         entry.state = State::applied;
       }
     }

@@ -89,10 +89,12 @@ class WriteOrder {
       read_items(run_->store, groups, run_->job);
       for (const WriteGroup& group : groups) resolve_doubts(group);
       for (ItemTask& task : batch->tasks()) {
-        task.finished = task.edits != ItemTask::Edits::unwritten;
+        task.finished = true;
         if (task.edits == ItemTask::Edits::unknown) task.obstacle = unknown_fate;
         task.in_doubt.clear();
       }
+      take_back_half_moves(run_->store, groups, Job(run_->job.clock(), run_->job.progress()));
+      for (ItemTask& task : batch->tasks()) task.finished = task.edits != ItemTask::Edits::unwritten;
       return PlanRun::Visited{.items = batch->record(batch->tasks())};
     };
     const PlanRun::Filter doubtful = with_a_change(run_->data, is_in_doubt);

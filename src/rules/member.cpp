@@ -93,9 +93,16 @@ Fit Member::test(const Entity& entity) {
 bool Member::fits_patterns(const Entity& entity) {
   fault_.reset();
   capture_count_ = 0;
-  const Scope whole{.subject = item_, .fields = fields_};
+  const auto stored = [&](const Path& path) {
+    return fields_.empty() || !path.is_attribute() ? value_at(item_, path) : value_named(fields_, path.root());
+  };
+  // Entities often share a partition, so the last pattern turns most items away before anything is captured.
+  if (entity.match.size() > 1) {
+    const ValueView last = stored(entity.match.back().path);
+    if (last.is(Type::string) && !entity.match.back().pattern.begins(last.text())) return false;
+  }
   for (const auto& [path, pattern] : entity.match) {
-    const ValueView value = whole.subject_at(path);
+    const ValueView value = stored(path);
     std::string_view text = value.text();
     if (!value.is(Type::string)) {
       text_form_.clear();
@@ -107,7 +114,7 @@ bool Member::fits_patterns(const Entity& entity) {
       if (pattern.has_computed_capture() && pattern.captures()[i].computed()) continue;
       const std::string_view name = pattern.captures()[i].name;
       const std::string_view captured = matched_[i];
-      if (const ValueView earlier = value_named(scope().captures, name)) {
+      if (const ValueView earlier = value_named({captures_.data(), capture_count_}, name)) {
         if (earlier.text() != captured) return false;
         continue;
       }

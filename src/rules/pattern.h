@@ -39,8 +39,10 @@ class Pattern {
   // Whether the whole text fits; `captured` has room for one view for each capture.
   [[gnu::always_inline]] bool match(std::string_view text, std::string_view* captured) const {
     if (captures_.empty()) return same_short_text(text, prefix_);
-    return text.size() > prefix_.size() && same_short_text(text.substr(0, prefix_.size()), prefix_) &&
-           match_captures(text.substr(prefix_.size()), captured);
+    return begins(text) && match_captures(text.substr(prefix_.size()), captured);
+  }
+  [[nodiscard, gnu::always_inline]] bool begins(std::string_view text) const {
+    return same_short_text(text.substr(0, prefix_.size()), prefix_);
   }
   // Whether some text could fit both.
   [[nodiscard]] bool may_overlap(const Pattern& other) const;

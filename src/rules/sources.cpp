@@ -82,9 +82,11 @@ ValueView joined_values(const Rule& rule, Side side, const Scope& scope, std::st
   }
   room.push_back(static_cast<char>(Type::list));
   for (const Join& join : rule.joins) {
-    std::string part;
-    if (!append_join_value(part, side_of(join, side), scope)) return {};
-    packing::append(room, part);
+    const Expr& expr = side_of(join, side);
+    std::string computed;
+    const ValueView stored = scope.look_up(expr);
+    if (!stored.is(Type::string) && !append_join_value(computed, expr, scope)) return {};
+    packing::append(room, stored.is(Type::string) ? stored.bytes() : computed);
   }
   return rule.joins.empty() ? ValueView() : ValueView::from_bytes(room);
 }
@@ -177,7 +179,7 @@ std::optional<Fault> summarize(const Rule& rule, const KeySchema& key, const Sco
   if (rule.aggregates) {
     out.push_back(no_key);
   } else {
-    packing::append(out, key.key_of(source.subject).bytes());
+    packing::append(out, key.borrow_key(source.subject).bytes());
   }
   std::optional<Fault> fault;
   Fold::Room room;

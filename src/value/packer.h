@@ -1,7 +1,9 @@
 #pragma once
-#include <algorithm>
+#include <cstring>
 #include <string>
 #include <string_view>
+
+#include "value/short_text.h"
 
 namespace prejoin::packing {
 
@@ -22,14 +24,19 @@ class Packer {
   }
 
   void byte(char character) { *next_++ = character; }
-  void bytes(std::string_view text) { next_ = std::copy(text.begin(), text.end(), next_); }
+  void bytes(std::string_view text) { next_ = copy_short_text(text, next_); }
+  template <typename Number>
+  void plain(Number number) {
+    std::memcpy(next_, &number, sizeof number);
+    next_ += sizeof number;
+  }
   void length(std::size_t count) {
     for (; count >= 0x80; count >>= 7) byte(static_cast<char>(count | 0x80));
     byte(static_cast<char>(count));
   }
   void pack(std::string_view text) {
     length(text.size());
-    if (!text.empty()) bytes(text);
+    bytes(text);
   }
 
  private:

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "value/short_text.h"
+
 // Length-prefixed byte strings: the framing inside values, spill files and source summaries.
 namespace prejoin::packing {
 
@@ -12,8 +14,17 @@ inline void append_length(std::string& out, std::size_t length) {
 }
 
 inline void append(std::string& out, std::string_view bytes) {
-  append_length(out, bytes.size());
-  out.append(bytes);
+  if (bytes.size() >= 0x80 || out.capacity() - out.size() <= bytes.size()) {
+    append_length(out, bytes.size());
+    out.append(bytes);
+    return;
+  }
+  const std::size_t start = out.size();
+  out.resize_and_overwrite(start + 1 + bytes.size(), [&](char* room, std::size_t size) {
+    room[start] = static_cast<char>(bytes.size());
+    copy_short_text(bytes, room + start + 1);
+    return size;
+  });
 }
 
 // Damaged input gives a short string, never a read past the end.

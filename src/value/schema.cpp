@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "value/packer.h"
 #include "value/size.h"
 
 namespace prejoin {
@@ -64,22 +65,20 @@ std::vector<std::string> KeySchema::names() const {
   return all;
 }
 
-bool KeySchema::has(std::string_view name) const {
-  const auto is_it = [name](const KeyAttribute& attribute) { return same_short_text(attribute.name, name); };
-  return std::ranges::any_of(partition, is_it) || std::ranges::any_of(sort, is_it);
-}
-
-Key KeySchema::key_of(ItemView item) const {
-  thread_local std::string bytes;  // so that the key takes one allocation
-  bytes.assign(1, static_cast<char>(Type::map));
+ItemView KeySchema::borrow_key(ItemView item) const {
+  thread_local std::string room;
+  std::string& bytes = room;
   std::size_t missing = partition.size() + sort.size();
-  for (const Field field : item.fields()) {
-    if (!has(field.name)) continue;
-    packing::append(bytes, field.name);
-    packing::append(bytes, field.value.bytes());
-    if (--missing == 0) return Key::from_bytes(bytes);
-  }
-  return {};
+  packing::Packer::into(bytes, 0, item.bytes().size() + 1, [&](packing::Packer& packer) {
+    packer.byte(static_cast<char>(Type::map));
+    for (const Field field : item.fields()) {
+      if (!has(field.name)) continue;
+      packer.pack(field.name);
+      packer.pack(field.value.bytes());
+      if (--missing == 0) return;
+    }
+  });
+  return missing > 0 || empty() ? ItemView() : ItemView::from_bytes(bytes);
 }
 
 std::uint64_t TableSchema::typical_item_bytes() const {

@@ -22,9 +22,18 @@ struct KeySchema {
   [[nodiscard]] bool empty() const { return partition.empty(); }
   [[nodiscard]] std::vector<KeyAttribute> attributes() const;
   [[nodiscard]] std::vector<std::string> names() const;
-  [[nodiscard]] bool has(std::string_view name) const;
+  [[nodiscard, gnu::always_inline]] bool has(std::string_view name) const {
+    for (const auto* part : {&partition, &sort}) {
+      for (const KeyAttribute& attribute : *part) {
+        if (same_short_text(attribute.name, name)) return true;
+      }
+    }
+    return false;
+  }
   // Absent if the item lacks a key attribute.
-  [[nodiscard]] Key key_of(ItemView item) const;
+  [[nodiscard]] Key key_of(ItemView item) const { return Key(borrow_key(item)); }
+  // The same, valid until the thread's next call.
+  [[nodiscard]] ItemView borrow_key(ItemView item) const;
   bool operator==(const KeySchema&) const = default;
 };
 

@@ -18,4 +18,26 @@ namespace prejoin {
   return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
 }
 
+// Likewise for memcpy. Returns the end of the copy.
+[[gnu::always_inline]] inline char* copy_short_text(std::string_view text, char* to) {
+  const std::size_t size = text.size();
+  const auto copy_ends = [&](std::size_t width) {
+    std::memcpy(to, text.data(), width);
+    std::memcpy(to + size - width, &text[size - width], width);
+  };
+  if (size > 32) {
+    std::memcpy(to, text.data(), size);
+  } else if (size >= 16) {
+    copy_ends(16);
+  } else if (size >= 8) {
+    copy_ends(8);
+  } else if (size >= 4) {
+    copy_ends(4);
+  } else if (size > 0) {
+    copy_ends(1);
+    to[size / 2] = text[size / 2];
+  }
+  return to + size;
+}
+
 }  // namespace prejoin

@@ -148,7 +148,7 @@ void Follower::read(Propagator& propagator, const Job& job) {
     }
     ShardState& shard = *due[at];
     if (keeper_ != nullptr)
-      keeper_->apply(*table_, {shard.position.shard, shard.parent, shard.position.after.empty(), &pages[at]});
+      keeper_->apply(*table_, {shard.position.shard, shard.parent, shard.position.after, &pages[at]});
     shard.position = std::move(positions[at]);
     take_page(shard, pages[at], asked_at, propagator, job);
     pace(shard, pages[at], asked_at, now);
@@ -204,7 +204,7 @@ void Follower::pace(ShardState& shard, const ShardPage& page, Seconds asked_at, 
   } else if (shard.doubted_empty_pages > 0) {
     --shard.doubted_empty_pages;
     at_once = true;
-  } else if (!shard.has_children) {
+  } else if (!shard.has_children && !shard.exhausted) {
     shard.complete_up_to = asked_at_steady;
   }
   const Seconds wait = std::clamp((asked_at_steady - shard.active_at) * idle_wait_share, polling_.interval,

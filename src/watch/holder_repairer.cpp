@@ -41,10 +41,13 @@ HolderRepairer::HolderRepairer(WatchContext context, const WatchedRules& rules, 
       has_source_(std::move(has_source)) {}
 
 std::optional<std::vector<Key>> HolderRepairer::keys(const Rule& rule, Side side, std::span<const Ref> refs) {
-  return index_ == nullptr ? std::nullopt : index_->keys(rule, side, refs);
+  // An aggregate's sources are asked for only to check the index, so it names them only where that saves a Scan.
+  const bool has_a_route = side == Side::source && rule.aggregates && !(*rules_)[rule].scans_for_sources;
+  return index_ == nullptr || has_a_route ? std::nullopt : index_->keys(rule, side, refs);
 }
 
 std::optional<Summary> HolderRepairer::summary(const Rule& rule, const Ref& ref) {
+  if (just_created_.contains({&rule, ref})) return std::nullopt;
   if (const auto count = earlier_counts_.find({&rule, ref}); count != earlier_counts_.end()) return count->second;
   std::optional<Summary> indexed = index_ == nullptr ? std::nullopt : index_->summary(rule, ref);
   // Step 4 must see a source that has just come back, to undo a deletion. Finding none costs little.
@@ -52,10 +55,15 @@ std::optional<Summary> HolderRepairer::summary(const Rule& rule, const Ref& ref)
   return may_delete && !(*rules_)[rule].scans_for_sources ? std::nullopt : indexed;
 }
 
+void HolderRepairer::begin_batch() {
+  earlier_counts_.clear();
+  just_created_.clear();
+}
+
 std::vector<bool> HolderRepairer::screen(const RuledTable& table, const RuleSet& rules,
                                          std::span<const ItemView> images, const Job& job) {
   const UnitLedger::Charge charge(*ledger_, rules);
-  earlier_counts_.clear();
+  begin_batch();
   std::vector<bool> suspect(images.size(), true);
   LiveSources sources(data_, {.observe = std::bind_front(&Evidence::observe, &evidence_)}, job);
   try {
@@ -131,9 +139,10 @@ class HolderRepairer::Unreviewed : public Mandate {
   void before_send(std::span<ItemTask* const> tasks) override {
     std::map<RuleRef, Summary>& earlier = repairer_->earlier_counts_;
     earlier.merge(counts_);
-    // No later record could put a deleted item back.
+    // No later record could put a deleted item back, or take a new one away.
     for (const ItemTask* task : tasks) {
       for (const Mutation& mutation : task->proposed) {
+        if (mutation.puts()) earlier.erase(*repairer_->just_created_.insert({mutation.rule, mutation.ref}).first);
         if (!mutation.deletes() && !mutation.removes_elements()) continue;
         for (Ref& ref : holder_refs(*mutation.rule, task->holder.item)) earlier.erase({mutation.rule, std::move(ref)});
       }
@@ -181,7 +190,7 @@ HolderRepairer::Unfinished HolderRepairer::repair(const RuledTable& table, const
                                                   std::span<const Candidate> holders, const History& history,
                                                   const Job& job) {
   const UnitLedger::Charge charge(*ledger_, rules);
-  earlier_counts_.clear();
+  begin_batch();
   // With no write to fail its guard, nothing would show that an index entry is out of date. And one that looks right is
   // read and decided again, which would count twice.
   const bool reads_first = context_.dry_run || rules_->any(rules, &WatchedRules::Facts::recounts);
@@ -200,7 +209,7 @@ HolderRepairer::Unfinished HolderRepairer::repair(const RuledTable& table, const
 HolderRepairer::Unfinished HolderRepairer::create_missing(const Rule& rule, std::span<const Ref> refs,
                                                           const History& history, const Job& job) {
   const UnitLedger::Charge charge(*ledger_, (*rules_)[rule].with_dependents);
-  earlier_counts_.clear();
+  begin_batch();
   const RuledTable& table = data_.table_of(*rule.holder);
   std::vector<RuleRef> references;
   references.reserve(refs.size());

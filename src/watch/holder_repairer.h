@@ -80,6 +80,7 @@ class HolderRepairer : private JoinIndex {
   std::optional<std::vector<Key>> keys(const Rule& rule, Side side, std::span<const Ref> refs) override;
   std::optional<Summary> summary(const Rule& rule, const Ref& ref) override;
 
+  void begin_batch();
   [[nodiscard]] bool reshapes(const Finding& finding) const;
   [[nodiscard]] bool rests_on_the_index(const Finding& finding) const;
   [[nodiscard]] bool rests_on_earlier_count(const Finding& finding) const;
@@ -99,6 +100,7 @@ class HolderRepairer : private JoinIndex {
   // The counts behind the writes of the batch in hand. Step 4 does not count again, since each write comes back as a
   // record, which does.
   std::map<RuleRef, Summary> earlier_counts_;
+  std::set<RuleRef> just_created_;  // by that batch. Step 4 reads their sources, since the index is a little behind
   std::shared_ptr<SiblingAttributes> siblings_ = std::make_shared<SiblingAttributes>();
   std::unordered_set<std::size_t> reported_;
 };

@@ -173,7 +173,7 @@ void IndexKeeper::apply(const RuledTable& table, const ShardRead& read) {
   const std::string positions = rows_of_table(IndexRow::position, table.schema->alias);
   const std::string place = positions + std::string(read.shard);
   std::string position = file_->get(place).value_or("");
-  if (read.from_oldest && !position.empty() && (records.empty() || sequence_precedes(position, records[0].sequence)))
+  if (read.after.empty() && !position.empty() && (records.empty() || sequence_precedes(position, records[0].sequence)))
     throw unusable_index(fmt::format("The stream of {} no longer reaches back to the index.", table.schema->name));
 
   // Records that are about to age out may lose their successors before those are read, and the first read has all that
@@ -184,7 +184,7 @@ void IndexKeeper::apply(const RuledTable& table, const ShardRead& read) {
            record.created > applies_from_ - retention_;
   };
   // Even the last of a shard must not come twice, since it would undo what its children have done.
-  const std::string applied = position;
+  const std::string applied(position.empty() ? read.after : position);
   for (const StreamRecord& record : records) {
     const bool is_repeat = (!applied.empty() && !sequence_precedes(applied, record.sequence)) ||
                            sequence_precedes(record.sequence, position);

@@ -34,7 +34,7 @@ struct FirstRead {
 struct ShardRead {
   std::string_view shard;
   std::string_view parent;
-  bool from_oldest;  // it was asked for with no position, so nothing would have shown a trim
+  std::string_view after;  // what it was asked for. With none, nothing would have shown a trim
   const ShardPage* page;
 };
 

@@ -15,10 +15,10 @@ std::string prefix_of(const Rule& rule, Side side, const Ref& ref) {
 }
 
 // What follows the prefix in each key.
-std::vector<Value> values_after(IndexFile& file, const std::string& prefix) {
+std::vector<Value> values_after(IndexFile& file, const std::string& prefix, std::size_t skipped = 0) {
   std::vector<Value> values;
   file.scan(ByteRange::starting_with(prefix), [&](std::string_view key, std::string_view) {
-    values.push_back(Value::from_bytes(std::string(key.substr(prefix.size()))));
+    values.push_back(Value::from_bytes(std::string(key.substr(prefix.size() + skipped))));
     return true;
   });
   return values;
@@ -133,11 +133,12 @@ std::vector<Ref> WatchIndex::blocked_by(const Rule& rule, ItemView source) {
 }
 
 std::optional<std::vector<Key>> WatchIndex::keys(const Rule& rule, Side side, std::span<const Ref> refs) {
-  if (!serves(rule, side) || keeps_summaries(rule, side)) return std::nullopt;
+  if (!serves(rule, side)) return std::nullopt;
+  const std::size_t position_bytes = keeps_summaries(rule, side) ? sizeof(std::uint32_t) : 0;
   std::vector<Key> keys;
   for (const Ref& ref : refs) {
     for (const Ref& each : with_partials(rule, side, ref))
-      keys.append_range(values_after(*file_, prefix_of(rule, side, each)));
+      keys.append_range(values_after(*file_, prefix_of(rule, side, each), position_bytes));
   }
   std::ranges::sort(keys);
   keys.erase(std::ranges::unique(keys).begin(), keys.end());

@@ -26,23 +26,32 @@ bool differs_at(const Path& path, ItemView before, ItemView after) {
   return values_in(before) != values_in(after);
 }
 
-// A copy that was blocked for lack of its parent map can be written once the map appears.
-bool parent_differs(const Path& path, ItemView before, ItemView after) {
-  if (path.steps.size() < 2 || before[path.root()] == after[path.root()]) return false;
-  const auto parents_in = [&](ItemView item) {
+// Whether what the path's first steps lead to has come, gone or changed its type.
+bool outline_differs(const Path& path, std::size_t steps, ItemView before, ItemView after) {
+  if (steps == 0 || before[path.root()] == after[path.root()]) return false;
+  const auto outline_of = [&](ItemView item) {
     std::vector<std::pair<Path, Type>> types;
-    for_each_at(item, path.parent(),
+    for_each_at(item, path.prefix(steps),
                 [&](const Path& place, ValueView value) { types.emplace_back(place, value.type()); });
     return types;
   };
-  return parents_in(before) != parents_in(after);
+  return outline_of(before) != outline_of(after);
 }
 
 bool holder_changed_for(const Rule& rule, ItemView before, ItemView after) {
   const auto differs = [&](const Path& path) { return differs_at(path, before, after); };
+  // A sum over elements that all lack the value is 0, and one over none may be left out.
+  const auto elements_differ = [&](const Path& path) {
+    const auto wildcard = std::ranges::find_last_if(path.steps, &Step::is_wildcard);
+    return !wildcard.empty() && outline_differs(path, path.steps.size() - wildcard.size() + 1, before, after);
+  };
+  // A copy that was blocked for lack of its parent map can be written once the map appears.
+  const auto parent_differs = [&](const Path& path) {
+    return !path.empty() && outline_differs(path, path.steps.size() - 1, before, after);
+  };
   return !before || std::ranges::any_of(rule.holder->reads, differs) ||
-         std::ranges::any_of(rule.holder_reads, differs) || std::ranges::any_of(rule.writes, differs) ||
-         std::ranges::any_of(rule.writes, [&](const Path& path) { return parent_differs(path, before, after); });
+         std::ranges::any_of(rule.holder_reads, differs) || std::ranges::any_of(rule.holder_reads, elements_differ) ||
+         std::ranges::any_of(rule.writes, differs) || std::ranges::any_of(rule.writes, parent_differs);
 }
 
 }  // namespace

@@ -37,9 +37,15 @@ const Event* ItemLedger::last_write_that_a_guard_sees(const Event& deletion) con
   const auto read = first_read_.find(deletion.item);
   const Event* unread = trial_->timeline->since(read == first_read_.end() ? 0 : read->second).data();
   const Event* last = previous_write(deletion);
-  while (last != nullptr && last >= unread && !last->ours && !last->before->empty() &&
-         std::ranges::includes(*last->after, *last->before))
-    last = previous_write(*last);
+  const Event* as_read = last;
+  while (as_read != nullptr && as_read >= unread && !as_read->ours) as_read = previous_write(*as_read);
+  for (const Event* each = last; each != as_read; each = previous_write(*each)) {
+    if (!each->before->empty() && std::ranges::includes(*deletion.before, *each->before)) last = previous_write(*each);
+  }
+  // A delete whose reply was lost is sent again as it was.
+  if (doubted_ && as_read != nullptr && as_read >= unread && as_read->after->empty() &&
+      std::ranges::includes(*deletion.before, *as_read->before))
+    last = previous_write(*as_read);
   return last;
 }
 
@@ -70,6 +76,10 @@ std::optional<Need> ItemLedger::need_met_by(const Event& write, Need::Kind kind,
   for (const RuleModel& rule : trial_->model->rules) {
     if (rule.holder != write.item.entity) continue;
     const auto is_met = [&](Items items) {
+      for (const Event& other : trial_->timeline->since(since)) {
+        if (write.transaction != 0 && other.transaction == write.transaction)
+          set_record(items, other.item, *other.after);
+      }
       set_record(items, write.item, *write.before);
       for (Need& need : needs_of(rule, items)) {
         if (need.item == write.item && need.kind == kind &&
@@ -79,6 +89,14 @@ std::optional<Need> ItemLedger::need_met_by(const Event& write, Need::Kind kind,
       return met.has_value();
     };
     if (trial_->timeline->ever(since, until, is_met)) return met;
+    // A limit in docs/safety.md: while the one source is still there, no Scan is made to look for a second.
+    const auto is_met_by_one = [&](const Items& items) {
+      return std::ranges::any_of(
+          items, [&](const auto& source) { return source.first.entity == rule.source && is_met({source}); });
+    };
+    if (kind == Need::Kind::create && rule.searches() && !rule.aggregates && !trial_->staged.empty() &&
+        !trial_->model->indexed.contains(rule.source_key) && trial_->timeline->ever(since, until, is_met_by_one))
+      return met;
     const bool is_asked_for = kind == Need::Kind::create ? rule.create : rule.orphans == RuleModel::Orphans::erase;
     if (is_asked_for && search_was_disturbed(rule, holder_in(write), trial_->run.began_at))
       return Need{&rule, kind, write.item, *write.after};
@@ -96,13 +114,15 @@ void ItemLedger::check_grounds(const Event& write, const Need& need) {
   if (need.unbacked && !timeline.ever(trial_->unindexed_at_planning, has_sources))
     throw Broken("empty source: {}, though there is no {} at all", need, entity_names[*need.rule->source]);
   if (need.kind == Need::Kind::update) return;
-  if (need.kind == Need::Kind::erase && shopkeeper_->is_making(write.item))
+  if (need.kind == Need::Kind::erase && shopkeeper_->is_making(write.item) &&
+      last_write_that_a_guard_sees(write) == previous_write(write))
     throw Broken("two reads: {} is deleted while the application is half way through making it", write.item);
 
   const Moment first_read = timeline.moment_at(write.time - settle_ + 1e-6);
   const auto was_the_same = [&](const Items& items) {
     return need.kind == Need::Kind::erase
-               ? without(record_of(items, write.item), {note_path}) == without(*write.before, {note_path})
+               ? items.contains(write.item) &&
+                     std::ranges::includes(*write.before, without(record_of(items, write.item), {note_path}))
                : items.contains(write.item) == !write.before->empty();
   };
   // Under --atomic the sources count as the transaction will leave them.
@@ -111,20 +131,23 @@ void ItemLedger::check_grounds(const Event& write, const Need& need) {
     throw Broken("two reads: {}, but did not --settle earlier in this run", need);
 }
 
-// DynamoDB has no condition for "and no other attribute". A move is guarded on those that the item's siblings have.
+// DynamoDB has no condition for "and no other attribute". A delete is guarded on those that the item's siblings have.
 void ItemLedger::check_nothing_is_lost(const Event& deletion, const Record& kept) const {
   const Record had = belongings_of(*deletion.before);
   if (had == belongings_of(kept)) return;
-  const auto is_unheard_of = [&](const Items& items) {
+  const auto is_unheard_of = [&](const Items& items, const std::string& name) {
     return std::ranges::none_of(items, [&](const auto& sibling) {
       return sibling.first.entity == deletion.item.entity && sibling.first != deletion.item &&
-             sibling.second->contains(note_path) &&
+             sibling.second->contains(name) &&
              !trial_->timeline->ever(trial_->unindexed_at_planning, sibling.first,
-                                     [](const Record& record) { return !record.contains(note_path); });
+                                     [&](const Record& record) { return !record.contains(name); });
     });
   };
   const bool moves = get(kept, "id") != deletion.item.id;
-  if (without(had, {note_path}) != belongings_of(kept) || (moves && !is_unheard_of(trial_->timeline->items()))) {
+  const auto is_guarded_against = [&](const auto& field) {
+    return !kept.contains(field.first) && !is_unheard_of(trial_->timeline->items(), field.first);
+  };
+  if (!std::ranges::includes(had, belongings_of(kept)) || std::ranges::any_of(had, is_guarded_against)) {
     throw Broken("{}: {} was {}, and only {} is kept", moves ? "move" : "delete", deletion.item,
                  describe(*deletion.before), describe(kept));
   }
@@ -139,7 +162,7 @@ bool ItemLedger::check_move_in(const Event& write, std::span<const Event> togeth
            get(*other.before, stamp_path) == get(*write.after, stamp_path);
   };
   if (const auto old = std::ranges::find_if(together, vacates); old != together.end()) {
-    moves_[old->item] = {write.item, *write.after};
+    moves_[old->item] = {write.item, *write.after, trial_->timeline->now()};
     return true;
   }
   if (trial_->has_transactions) return false;
@@ -149,7 +172,7 @@ bool ItemLedger::check_move_in(const Event& write, std::span<const Event> togeth
       const bool is_it = old.first.entity == ranks && old.first != write.item &&
                          references_of(rule, *old.second) == references_of(rule, *write.after) &&
                          belongings_of(*old.second) == belongings_of(*write.after);
-      if (is_it) moves_[old.first] = {write.item, *write.after};
+      if (is_it) moves_[old.first] = {write.item, *write.after, trial_->timeline->now()};
       return is_it;
     });
   });
@@ -173,7 +196,9 @@ std::string ItemLedger::check_deletion(const Event& write) {
   const Timeline& timeline = *trial_->timeline;
   if (const auto move = moves_.extract(write.item);
       move && get(*write.before, stamp_path) == get(move.mapped().put, stamp_path)) {
-    if (!move.mapped().cut) check_nothing_is_lost(write, move.mapped().put);
+    // An application that has written to the new item has taken it for the one.
+    if (!move.mapped().cut && !timeline.application_wrote(move.mapped().after, move.mapped().to))
+      check_nothing_is_lost(write, move.mapped().put);
     reversible_.erase(write.item);
     if (trial_->run.undoes) return "items moved back";
     // The put must not count as a second holder.

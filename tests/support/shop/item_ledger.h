@@ -41,6 +41,7 @@ class ItemLedger {
   struct Move {
     ItemId to;
     Record put;
+    Moment after;
     bool cut = false;
   };
 

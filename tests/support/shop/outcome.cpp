@@ -83,8 +83,10 @@ void check_unique(const Trial& trial, std::span<const Event> writes) {
         return change.path.empty() && change.status != Status::blocked &&
                (takes != trial.run.undoes ? change.found : change.expected).empty();
       });
-      if (staged && (trial.has_transactions ? !is_written_by_us(marker, takes, writes)
-                                            : takes && !is_written_by_us(marker, true, trial.timeline->since(0))))
+      if (staged && (trial.has_transactions
+                         ? !is_written_by_us(marker, takes, writes)
+                         : takes && !is_written_by_us(marker, true, trial.timeline->since(0)) &&
+                               (!trial.run.undoes || is_written_by_us(marker, false, trial.timeline->since(0)))))
         throw Broken("unique: {} is written without {}", write.item, marker);
       const auto is_held = [&](const Items& then) { return has_source(*rule, handle, then); };
       if (takes && !staged && !trial.run.undoes &&
@@ -108,7 +110,9 @@ void check_exit_status(const Trial& trial, Moment first_write) {
       continue;
     std::set<std::string> disturbed;
     for (const Event& event : timeline.since(first_write)) {
-      if (event.ours && event.item.entity == rule.source)
+      // The application answers for a source once it has deleted it.
+      if (event.ours && event.item.entity == rule.source &&
+          (event.after->empty() || timeline.items().contains(event.item)))
         disturbed.merge(changed_offers(rule, *event.before, *event.after));
     }
     for (const Need& need : needs_of(rule, timeline.items())) {

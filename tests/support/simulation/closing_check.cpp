@@ -51,7 +51,12 @@ bool ClosingCheck::is_set_aside(const ItemId& item, const Judgement& judgement) 
     if (change.status == Status::rejected) return true;
     in_the_plan = in_the_plan || change.path == judgement.path;
   }
+  // An orphan or a fault that the application has brought back is as old as any other.
+  if (judgement.kind != Judgement::Kind::stale && trial_->timeline->application_wrote(trial_->planning_ended, item))
+    in_the_plan = false;
   if (in_the_plan && !undoing_) return false;
+  const bool is_its_own_fault = judgement.kind == Judgement::Kind::invalid &&
+                                get(record_of(trial_->timeline->items(), item), "code") == unreadable_code;
   Items items = trial_->timeline->items();
   for (Moment moment = trial_->timeline->now(); moment > trial_->planning_began; --moment) {
     const Event& event = trial_->timeline->since(moment - 1).front();
@@ -62,7 +67,7 @@ bool ClosingCheck::is_set_aside(const ItemId& item, const Judgement& judgement) 
         judge(*trial_->model, *judgement.rule, record_of(items, trial_->origin_of(item)), items),
         [&](const Judgement& old) {
           return old.copy == judgement.copy && old.kind != Judgement::Kind::right &&
-                 old.reference == judgement.reference &&
+                 (old.reference == judgement.reference || (is_its_own_fault && old.kind == judgement.kind)) &&
                  (!in_the_plan || (old.found == judgement.found && old.wanted == judgement.wanted));
         });
   };

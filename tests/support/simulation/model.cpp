@@ -194,7 +194,8 @@ Scalar draw_value(const Model& model, const Column& column, Dice& dice) {
     case Sort::number:
       return std::to_string(dice.below(3));
     case Sort::digits:
-      return model.faulty_data && dice.chance(0.2) ? "'2 '" : dice.pick(std::array{"'0'", "'1'", "'2'", "'3'"});
+      return model.faulty_data && dice.chance(0.2) ? unreadable_code
+                                                   : dice.pick(std::array{"'0'", "'1'", "'2'", "'3'"});
     case Sort::reference:
       // Seldom the id that is free at first.
       const std::size_t ids = std::min<std::size_t>(model.entities[column.target].population, 4);

@@ -18,6 +18,8 @@ struct Column {
   std::size_t target = 0;  // the entity that a reference names
 };
 
+constexpr const char* unreadable_code = "'2 '";
+
 struct EntityModel {
   bool own_table = false;      // keyed by `id`. The others share a table, and `id` is a capture of its key
   bool touched = false;        // has `touch`

@@ -17,8 +17,12 @@ class MoveLedger {
   [[nodiscard]] std::vector<Event> fold(std::span<const Event> writes);
   // Once the trial has the states after a run.
   void check_states();
+  // The item whose old key someone else has freed since our put, if there is one.
+  [[nodiscard]] std::optional<ItemId> overtaken() const;
 
  private:
+  [[nodiscard]] std::optional<Event> put_taken_for_ours(const ItemId& origin, const Event& deletion) const;
+  [[nodiscard]] Record as_guarded(const ItemId& origin, const Event& deletion, const Record& put) const;
   [[nodiscard]] std::optional<Event> fold_delete(const ItemId& origin, const Event& write);
 
   const Trial* trial_;

@@ -45,6 +45,7 @@ void Oracle::check_run() {
   const bool wrote_anew = std::exchange(wrote_anew_, false);
   if (run.end == Run::End::refused && (!may_refuse || wrote_anew)) throw Broken("run: it is refused");
   if (run.limit && written > *run.limit) throw Broken("limit: {} items are written", written);
+  if (const std::optional<ItemId> item = moves_.overtaken()) reply_was_lost(*item);
   moves_.check_states();
   edits_.check_states();
   values_.check_states();

@@ -134,8 +134,12 @@ void check_refusal(const Trial& trial, const Items& before, const std::string& r
   if (trial.statements.empty()) {
     if (resembles_a_slip(model, before) || resembles_a_slip(model, with_right_copies(model, before))) return;
   } else {
-    const std::optional<Items> after = run_statements(trial.statements, before);
-    if (!after || meets_an_unreadable_item(trial, before) || meets_an_unreadable_item(trial, *after)) return;
+    std::optional<Items> items = before;
+    if (meets_an_unreadable_item(trial, before)) return;
+    for (const StatementModel& statement : trial.statements) {
+      items = run_statements({statement}, std::move(*items));
+      if (!items || meets_an_unreadable_item(trial, *items)) return;
+    }
   }
   if (saw_everything(trial)) throw Broken("{}: refused: {}", model.faulty_data ? "promise 5" : "plan", refusal);
 }

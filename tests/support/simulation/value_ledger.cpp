@@ -41,6 +41,7 @@ bool ValueLedger::is_ours(const Event& write, const std::string& path) const {
   if (written != written_.end() && written->second.values.contains(value)) return true;
   return doubted_.contains(write.item) &&
          (is_reviewed(write.item, path, value, &Staged::expected) ||
+          (trial_->run.undoes && is_reviewed(write.item, path, value, &Staged::found)) ||
           (is_copy(path) && was_right(*write.before, path, trial_->planning_ended, 0)));
 }
 
@@ -55,6 +56,8 @@ bool ValueLedger::slipped_past_the_guard(const Event& write, const std::string& 
 
 void check_touch(const Model& model, const Event& write) {
   if (write.before->empty() || write.after->empty()) return;
+  // The two steps of a move may be far apart.
+  if (write.transaction == 0 && get(*write.before, "id") != get(*write.after, "id")) return;
   const Scalar& before = get(*write.before, version_path);
   const bool touched = model.entities[write.item.entity].touched;
   if (get(*write.after, version_path) != (touched ? std::to_string(1 + (before.empty() ? 0 : std::stoll(before))) : ""))

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "rules/load.h"
+#include "support/simulation/tables.h"
 #include "support/simulation/trial.h"
 #include "watch/watcher.h"
 
@@ -47,6 +48,7 @@ class Workers::Crew {
   }
 
   [[nodiscard]] bool held_back_for_lack_of_evidence() const { return held_back_ && !starts_with_evidence_; }
+  [[nodiscard]] bool gave_up_on(const ItemId& item) const { return given_up_.contains(item); }
 
  private:
   static constexpr int most_simulated_steps = 5000;
@@ -141,7 +143,10 @@ class Workers::Crew {
     Worker& worker = workers_[root];
     Watcher::Streams streams;
     for (const auto& [alias, table] : data_.tables()) streams[alias] = open_stream(*table.schema, root);
-    const WatchSink sink = [this](const WatchEvent& event) { held_back_ |= event.reason.starts_with("held back"); };
+    const WatchSink sink = [this](const WatchEvent& event) {
+      held_back_ |= event.reason.starts_with("held back");
+      if (event.reason.ends_with("kept changing")) given_up_.insert(Tables::item_with(event.key));
+    };
     const auto save = [this, &worker](const Checkpoint& reached) {
       // The index has been saved, and the checkpoint not yet.
       if (folder_ && mishaps_ > 0 && dice_->chance(0.05)) {
@@ -222,6 +227,7 @@ class Workers::Crew {
   int steps_ = 0;
   bool starts_with_evidence_ = false;
   bool held_back_ = false;
+  std::set<ItemId> given_up_;
 };
 
 Workers::Workers(const std::string& rules_yaml, SimulatedStore& store, Clock& clock, Dice& dice, Kind kind,
@@ -234,6 +240,7 @@ Workers::~Workers() = default;
 void Workers::run(std::function<void()> application_step) {
   crew_->run(std::move(application_step), on_failure, on_event);
 }
+bool Workers::gave_up_on(const ItemId& item) const { return crew_->gave_up_on(item); }
 bool Workers::held_back_for_lack_of_evidence() const { return crew_->held_back_for_lack_of_evidence(); }
 
 }  // namespace prejoin::sim

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "support/simulated_store.h"
+#include "support/simulation/record.h"
 
 namespace prejoin::sim {
 
@@ -31,6 +32,8 @@ class Workers {
   void run(std::function<void()> application_step);
   // Only a worker that finds a rule's attributes nowhere may leave a removal undone, and it has to say so.
   [[nodiscard]] bool held_back_for_lack_of_evidence() const;
+  // Whether one logged it as unrepaired, since no two looks at it agreed.
+  [[nodiscard]] bool gave_up_on(const ItemId& item) const;
 
  private:
   class Crew;

@@ -16,14 +16,14 @@ TEST(Spool, GivesBackEveryItemWhateverItsMemory) {
     Lines added(5'000);
     for (std::size_t i = 0; i < added.size(); ++i) added[i] = std::string(i % 200, 'x') + std::to_string(i);
     run_in_parallel(added.size(), [&](std::size_t i, std::size_t worker) {
-      spool.add(Value::string(added[i]), worker, added[i].size() % 256);
+      spool.add(Value::string(added[i]), worker, std::to_string(added[i].size()));
     });
 
     Lines seen;
     const auto collect = [&](std::span<const Spool::Entry> entries, std::size_t /*worker*/) {
-      for (const auto& [item, label] : entries) {
+      for (const auto& [item, note] : entries) {
         seen.emplace_back(item.text());
-        EXPECT_EQ(label, item.text().size() % 256);
+        EXPECT_EQ(note, std::to_string(item.text().size()));
       }
       return true;
     };

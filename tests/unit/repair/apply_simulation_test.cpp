@@ -57,6 +57,7 @@ class ApplySimulation : public PlanLife {
       check_refusal(trial_, before_, refusal);
       return false;
     }
+    if (moves_onto_another_change()) return false;
     check_plan(trial_, before_);
     if (trial_.staged.size() > 100) count("plans of over 100 items");
     for (const StatementModel& statement : trial_.statements) {
@@ -65,6 +66,12 @@ class ApplySimulation : public PlanLife {
       if (statement.feed >= StatementModel::Feed::csv) count("edits from a file");
     }
     return !trial_.staged.empty();
+  }
+
+  // The application has taken the new key during the planning, and the oracle could not tell the two items apart.
+  [[nodiscard]] bool moves_onto_another_change() const {
+    return std::ranges::any_of(trial_.staged,
+                               [&](const auto& item) { return trial_.origin_of(item.first) != item.first; });
   }
 
   // Of an INSERT's query. False if it changed during the planning, so that there is no telling what the query saw.
@@ -113,6 +120,7 @@ class ApplySimulation : public PlanLife {
     timeline_->note(retried.plan_text());
     oracle_->check_retry(again);
     trial_ = std::move(retried);
+    if (moves_onto_another_change()) return;
     oracle_.emplace(trial_);
     count("retries");
     run_to_the_end(false);

@@ -302,11 +302,11 @@ TEST_F(WatchIndexing, RecordsThatAreAboutToAgeOutAreLeftToTheFirstRead) {
   keeper.fill([](const RuledTable&, std::span<const ItemView>) {}, job_);
   const SimulatedStore::Change& first = store_.history()[1];
   const ShardPage page{.records = {{"1", first.time, first.key, first.before, first.after}}};
-  keeper.apply(table, {"shard", "", true, &page});
+  keeper.apply(table, {"shard", "", "", &page});
   keeper.set_complete_up_to(clock_.steady());
   EXPECT_EQ(source_count(*keeper.index().summary(rules_->rules()[0], Value::string("2"))), 0);
   // Once it has caught up, the same time can only mean that our clock is wrong.
-  keeper.apply(table, {"another shard", "", true, &page});
+  keeper.apply(table, {"another shard", "", "", &page});
   EXPECT_EQ(source_count(*keeper.index().summary(rules_->rules()[0], Value::string("2"))), 1);
   clock_.sleep(24 * 3600);
   EXPECT_THROW(keeper.set_complete_up_to(clock_.steady()), IndexFailure);

@@ -52,19 +52,21 @@ class WatchedShop {
       ledger_.waive_taking_back();
       ledger_.note_cut_moves();
     };
+    workers.on_event = [&](const std::string& event) { tables_.timeline().note(event); };
     workers.run([&] {
       tables_.timeline();
       shopkeeper_.step();
     });
     tables_.timeline();
     ledger_.check_taken_back();
-    if (!left_out_ && !workers.held_back_for_lack_of_evidence()) check_at_rest();
+    if (!left_out_ && !workers.held_back_for_lack_of_evidence()) check_at_rest(workers);
   }
 
-  void check_at_rest() {
+  void check_at_rest(const Workers& workers) {
     const Items& items = tables_.timeline().items();
     for (const RuleModel& rule : model_.rules) {
       for (const Need& need : needs_of(rule, items)) {
+        if (need.kind != Need::Kind::update && workers.gave_up_on(need.item)) continue;
         if (!need.unbacked || has_any(*rule.source, items)) throw Broken("at rest, {}", need);
       }
     }
