@@ -7,7 +7,7 @@
 namespace prejoin {
 namespace {
 
-// An empty map: the index takes no empty value, and most rules need only know that there is a holder.
+// An empty map: most rules need only know that there is a holder.
 constexpr std::string_view some_key = "M";
 constexpr char occupied_mark = '+';
 
@@ -21,8 +21,8 @@ bool has_key_patterns_only(const Entity& entity, const KeySchema& key) {
   return std::ranges::all_of(entity.match, [&](const Match& match) { return key.has(match.path.root()); });
 }
 
-HolderIndex::HolderIndex(const Dataset& data, std::uint64_t memory_bytes)
-    : index_(data.rules(), keep_least, memory_bytes) {
+HolderIndex::HolderIndex(const Dataset& data, std::deque<ReferenceIndex>& sources, std::uint64_t memory_bytes)
+    : sources_(&sources), index_(data.rules(), keep_least, memory_bytes) {
   for (const Rule& rule : data.rules().rules()) {
     const KeySchema& key = data.table_of(*rule.holder).schema->key;
     traits_.push_back({&key, (!rule.create && !rule.move) || key_tells_reference(rule, key),
@@ -34,7 +34,8 @@ void HolderIndex::add_member(const Rule& rule, const Member& member, ValueView r
   const Traits& traits = traits_[rule.index];
   const bool by_key = rule.move || !traits.key_tells_reference || !ref || member.fault();
   const Key key = by_key ? traits.key->key_of(member.scope().subject) : Key();
-  if (ref) index_.fold(rule, ref, key ? key.bytes() : some_key, worker);
+  if (ref) (*sources_)[rule.stage].mark(rule, ref, worker);
+  if (ref && key) index_.fold(rule, ref, key.bytes(), worker);
   if (key) index_.fold(rule, key, occupied_mark + std::string(ref.bytes()), worker);
 }
 
@@ -46,11 +47,13 @@ void HolderIndex::add_outsider(const Rule& rule, ItemView item, std::size_t work
 }
 
 bool HolderIndex::has_holder(const Rule& rule, ValueView ref, std::string& buffer) const {
-  return !index_.find(rule, ref, buffer).empty();
+  return (*sources_)[rule.stage].is_marked(rule, ref, buffer);
 }
 
 Key HolderIndex::first_holder(const Rule& rule, ValueView ref, std::string& buffer) const {
-  return Key(ItemView::from_bytes(index_.find(rule, ref, buffer)));
+  if (!has_holder(rule, ref, buffer)) return {};
+  const std::string_view least = index_.find(rule, ref, buffer);
+  return Key(ItemView::from_bytes(least.empty() ? some_key : least));
 }
 
 Occupant HolderIndex::occupant(const Rule& rule, ItemView key, std::string& buffer) const {

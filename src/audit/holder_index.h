@@ -1,5 +1,6 @@
 #pragma once
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <deque>
 #include <mutex>
 #include <set>
 
@@ -15,7 +16,9 @@ class HolderIndex {
  public:
   using Contested = std::set<std::pair<const Rule*, Key>>;
 
-  HolderIndex(const Dataset& data, std::uint64_t memory_bytes);
+  // A reference that has a holder is marked in the index of its rule's sources. Those are by stage, and sealed by their
+  // owner.
+  HolderIndex(const Dataset& data, std::deque<ReferenceIndex>& sources, std::uint64_t memory_bytes);
 
   // For the item that `member` has just found to fit the rule's holder, or perhaps to.
   void add_member(const Rule& rule, const Member& member, ValueView ref, std::size_t worker);
@@ -24,8 +27,6 @@ class HolderIndex {
   void seal(const Job& job) { index_.seal(job); }
 
   [[nodiscard]] bool has_holder(const Rule& rule, ValueView ref, std::string& buffer) const;
-  // Those that have a holder.
-  [[nodiscard]] const ReferenceIndex& references() const { return index_; }
   // As in SourceLookup. Unless the rule moves, any key stands for the first, and a holder may pass for no occupant.
   [[nodiscard]] Key first_holder(const Rule& rule, ValueView ref, std::string& buffer) const;
   [[nodiscard]] Occupant occupant(const Rule& rule, ItemView key, std::string& buffer) const;
@@ -46,6 +47,7 @@ class HolderIndex {
   };
 
   std::vector<Traits> traits_;  // by Rule::index
+  std::deque<ReferenceIndex>* sources_;
   ReferenceIndex index_;        // references to the least key, and keys to their reference
   std::mutex mutex_;
   boost::unordered_flat_set<std::size_t> claimed_;  // hashes

@@ -30,7 +30,7 @@ std::uint64_t bytes_for_indexes(const AuditScope& scope) { return scope.memory_b
 
 std::uint64_t bytes_for_holders(const AuditScope& scope) {
   const auto places = [](const AuditedTable& table) { return !table.placing_rules.empty(); };
-  return std::ranges::any_of(scope.tables, places) ? bytes_for_indexes(scope) / 3 : 0;
+  return std::ranges::any_of(scope.tables, places) ? bytes_for_indexes(scope) / 4 : 0;
 }
 
 }  // namespace
@@ -99,7 +99,7 @@ Pairing::Pairing(const AuditScope& scope, const Job& job)
       job_(&job),
       now_(job.clock().now()),
       gaps_(scope.rule_count()),
-      holders_(*scope.data, bytes_for_holders(scope)) {
+      holders_(*scope.data, indexes_, bytes_for_holders(scope)) {
   std::size_t stages = 1;
   for (const AuditedTable& table : scope.tables) {
     spools_.emplace_back(scope.spool_bytes() / scope.tables.size());
@@ -364,7 +364,7 @@ void Pairing::for_each_missing(std::span<const Rule* const> rules, std::size_t b
   for (const Rule* rule : rules) wanted.add(*rule);
   for (std::size_t stage = 0; stage < indexes_.size(); ++stage) {
     if (std::ranges::contains(rules, stage, &Rule::stage))
-      indexes_[stage].for_each_not_in(holders_.references(), wanted, decide_one, *job_);
+      indexes_[stage].for_each_unmarked(wanted, decide_one, *job_);
   }
 }
 

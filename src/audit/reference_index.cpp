@@ -32,80 +32,76 @@ IndexKey index_key(const Rule& rule, ValueView ref, std::uint64_t hash) {
   return {static_cast<std::uint32_t>(rule.index), ref.bytes(), static_cast<std::uint32_t>(hash)};
 }
 
-// In memory and on disk alike: the head, the reference, then the summary with room to grow.
+// In memory and on disk alike: the tag, then the rule with the mark as its lowest bit, the reference and a room, packed. The room holds the
+// summary, packed too, and may leave it space to grow.
 class IndexEntry {
  public:
-  explicit IndexEntry(const char* start) : start_(start) { std::memcpy(&head_, start, sizeof head_); }
-
   // Removes the first from `entries`.
-  static IndexEntry take(std::string_view& entries) {
-    const IndexEntry first(&entries.front());
-    entries.remove_prefix(first.bytes().size());
+  [[gnu::always_inline]] static IndexEntry take(std::string_view& entries) {
+    IndexEntry first;
+    const std::string_view all = entries;
+    std::memcpy(&first.key_.tag, &entries.front(), sizeof first.key_.tag);
+    entries.remove_prefix(sizeof first.key_.tag);
+    const std::size_t rule_and_mark = packing::take_length(entries);
+    first.key_.rule = static_cast<std::uint32_t>(rule_and_mark / 2);
+    first.marked_ = rule_and_mark % 2 == 1;
+    first.key_.ref = packing::take(entries);
+    first.room_ = packing::take(entries);
+    first.bytes_ = {all.begin(), entries.begin()};
     return first;
   }
 
-  static void append(std::string& out, const IndexKey& key, std::string_view summary, std::size_t spare) {
-    const std::size_t room = summary.size() + spare;
-    packing::Packer::into(out, out.size(), sizeof(Head) + key.ref.size() + room, [&](packing::Packer& packer) {
-      for (const std::size_t number :
-           {std::size_t{key.tag}, std::size_t{key.rule}, key.ref.size(), summary.size(), room})
-        packer.plain(static_cast<std::uint32_t>(number));
-      packer.bytes(key.ref);
-      packer.bytes(summary);
+  static void append(std::string& out, const IndexKey& key, bool marked, std::string_view summary, std::size_t spare) {
+    constexpr std::size_t most_framing = 32;
+    const std::size_t most = most_framing + key.ref.size() + summary.size() + spare;
+    packing::Packer::into(out, out.size(), most, [&](packing::Packer& packer) {
+      packer.plain(key.tag);
+      packer.length((std::size_t{key.rule} * 2) + (marked ? 1 : 0));
+      packer.pack(key.ref);
+      packer.length(packing::packed_size(summary.size()) + spare);
+      packer.pack(summary);
       for (; spare > 0; --spare) packer.byte('\0');
     });
   }
 
+  // For both, `entries` has this one.
+  void mark(std::string& entries) const { entries[bytes_.begin() + sizeof key_.tag - entries.data()] |= 1; }
   // False if there is no room.
-  static bool overwrite(char* start, std::string_view summary) {
-    Head head = IndexEntry(start).head_;
-    if (summary.size() > head.room) return false;
-    head.summary = static_cast<std::uint32_t>(summary.size());
-    std::memcpy(start, &head, sizeof head);
-    std::ranges::copy(summary, start + sizeof head + head.ref);
+  bool overwrite(std::string& entries, std::string_view summary) const {
+    if (packing::packed_size(summary.size()) > room_.size()) return false;
+    packing::Packer(&entries[room_.begin() - entries.data()]).pack(summary);
     return true;
   }
 
-  [[nodiscard]] bool has(const IndexKey& key) const {
-    return head_.rule == key.rule && same_short_text(ref(), key.ref);
+  [[nodiscard]] bool has(const IndexKey& key) const { return key_.rule == key.rule && same_short_text(key_.ref, key.ref); }
+  [[nodiscard]] bool marked() const { return marked_; }
+  [[nodiscard]] const IndexKey& key() const { return key_; }
+  [[nodiscard]] std::string_view summary() const {
+    std::string_view rest = room_;
+    return packing::take(rest);
   }
-  [[nodiscard]] IndexKey key() const { return {head_.rule, ref(), head_.tag}; }
-  [[nodiscard]] std::string_view summary() const { return {ref().end(), head_.summary}; }
-  [[nodiscard]] std::string_view bytes() const { return {start_, sizeof head_ + head_.ref + head_.room}; }
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
 
  private:
-  struct Head {
-    std::uint32_t tag;
-    std::uint32_t rule;
-    std::uint32_t ref;  // this and the rest are sizes
-    std::uint32_t summary;
-    std::uint32_t room;
-  };
-
-  [[nodiscard]] std::string_view ref() const { return {start_ + sizeof head_, head_.ref}; }
-
-  const char* start_;
-  Head head_{};
+  IndexKey key_{};
+  bool marked_ = false;
+  std::string_view room_;
+  std::string_view bytes_;
 };
 
 // Open addressing over entries that lie side by side in one buffer.
 class SummaryTable {
  public:
   void fold_all(const Rules& rules, ReferenceIndex::Merge merge, std::string_view entries) {
-    constexpr std::size_t fetched_together = 32;
-    std::array<std::uint32_t, fetched_together> tags{};
+    std::array<IndexEntry, 32> together;
     while (!entries.empty()) {
       std::size_t count = 0;
-      for (std::string_view ahead = entries; !ahead.empty() && count < tags.size(); ++count) {
-        tags[count] = IndexEntry::take(ahead).key().tag;
-        prefetch_slot(tags[count]);
+      for (; !entries.empty() && count < together.size(); ++count) {
+        together[count] = IndexEntry::take(entries);
+        prefetch_slot(together[count].key().tag);
       }
-      for (std::size_t i = 0; i < count; ++i) prefetch_entry(tags[i]);
-      for (; count > 0; --count) {
-        const IndexEntry next = IndexEntry::take(entries);
-        const IndexKey key = next.key();
-        fold(rules.rules()[key.rule], merge, key, next.summary());
-      }
+      for (const IndexEntry& next : std::span(together).first(count)) prefetch_entry(next.key().tag);
+      for (const IndexEntry& next : std::span(together).first(count)) fold(rules.rules()[next.key().rule], merge, next);
     }
   }
 
@@ -117,30 +113,25 @@ class SummaryTable {
     if (slots_.empty()) return;
     const Slot slot = slots_[probe(tag, [](Slot /*tagged*/) { return true; })];
     if (slot.empty()) return;
-    for (const std::size_t ahead : {0, 64, 128})
+    for (const std::size_t ahead : {0, 64})
       __builtin_prefetch(&entries_[std::min(slot.offset + ahead, entries_.size())]);
   }
 
-  [[nodiscard]] std::string_view find(const IndexKey& key) const {
-    if (slots_.empty()) return {};
-    const Slot slot = slots_[position_of(key)];
-    return slot.empty() ? std::string_view() : entry(slot).summary();
-  }
-
-  // In one sweep, which is many times quicker than a miss for each entry.
-  void bring_into_cache() const {
-    constexpr std::size_t line = 64;
-    for (std::size_t at = 0; at < slots_.size(); at += line / sizeof(Slot)) __builtin_prefetch(&slots_[at]);
-    for (std::size_t at = 0; at < entries_.size(); at += line) __builtin_prefetch(&entries_[at]);
+  [[nodiscard, gnu::always_inline]] IndexEntry find(const IndexKey& key) const {
+    IndexEntry found;
+    if (!slots_.empty()) static_cast<void>(position_of(key, found));
+    return found;
   }
 
   [[nodiscard]] std::size_t memory_bytes() const { return entries_.capacity() + (slots_.size() * sizeof(Slot)); }
   [[nodiscard]] std::size_t count() const { return count_; }
 
+  // In the order of the buffer, which is quicker to read. It also holds entries that have outgrown their room.
   template <typename Visit>
-  void for_each(Visit visit) const {
-    for (const Slot slot : slots_) {
-      if (!slot.empty()) visit(entry(slot));
+  void for_each_unmarked(Visit visit) const {
+    for (std::string_view rest = entries_; !rest.empty();) {
+      const IndexEntry next = IndexEntry::take(rest);
+      if (!next.marked() && find(next.key()).bytes().begin() == next.bytes().begin()) visit(next);
     }
   }
 
@@ -162,11 +153,14 @@ class SummaryTable {
     [[nodiscard]] bool empty() const { return offset == UINT32_MAX; }
   };
 
-  [[nodiscard]] IndexEntry entry(Slot slot) const { return IndexEntry(&entries_[slot.offset]); }
+  [[nodiscard, gnu::always_inline]] IndexEntry entry(Slot slot) const {
+    std::string_view rest(entries_.begin() + slot.offset, entries_.end());
+    return IndexEntry::take(rest);
+  }
 
   // The position of the first slot with this tag that is accepted, or of the empty one that ends the search.
   template <typename Accept>
-  [[nodiscard]] std::size_t probe(std::uint32_t tag, Accept accept) const {
+  [[nodiscard, gnu::always_inline]] std::size_t probe(std::uint32_t tag, Accept accept) const {
     const std::size_t mask = slots_.size() - 1;
     for (std::size_t position = tag & mask;; position = (position + 1) & mask) {
       const Slot slot = slots_[position];
@@ -174,30 +168,38 @@ class SummaryTable {
     }
   }
 
-  [[nodiscard]] std::size_t position_of(const IndexKey& key) const {
-    return probe(key.tag, [&](Slot slot) { return entry(slot).has(key); });
+  // Sets `found`, if it is there.
+  [[nodiscard, gnu::always_inline]] std::size_t position_of(const IndexKey& key, IndexEntry& found) const {
+    const std::size_t position = probe(key.tag, [&] [[gnu::always_inline]] (Slot slot) { return (found = entry(slot)).has(key); });
+    if (slots_[position].empty()) found = {};
+    return position;
   }
 
-  void fold(const Rule& rule, ReferenceIndex::Merge merge, const IndexKey& key, std::string_view summary) {
+  void fold(const Rule& rule, ReferenceIndex::Merge merge, const IndexEntry& next) {
     if (count_ * 2 >= slots_.size()) grow();
-    Slot& slot = slots_[position_of(key)];
+    IndexEntry earlier;
+    Slot& slot = slots_[position_of(next.key(), earlier)];
     if (slot.empty()) {
       ++count_;
-      slot = append(key, summary, 0);
+      slot = slot_at_the_end(next.key());
+      entries_ += next.bytes();
       return;
     }
-    merged_ = entry(slot).summary();
-    merge(rule, merged_, summary);
-    if (!IndexEntry::overwrite(&entries_[slot.offset], merged_)) slot = append(key, merged_, merged_.size() / 4);
+    if (next.marked()) earlier.mark(entries_);
+    if (next.summary().empty()) return;
+    merged_ = earlier.summary();
+    merge(rule, merged_, next.summary());
+    if (earlier.overwrite(entries_, merged_)) return;
+    slot = slot_at_the_end(next.key());
+    const std::size_t spare = earlier.summary().empty() ? 0 : merged_.size() / 4;
+    IndexEntry::append(entries_, next.key(), earlier.marked() || next.marked(), merged_, spare);
   }
 
-  Slot append(const IndexKey& key, std::string_view summary, std::size_t spare) {
+  [[nodiscard]] Slot slot_at_the_end(const IndexKey& key) const {
     if (entries_.size() >= UINT32_MAX) {
       throw bad_input("The sources of these rules come to more than a terabyte.", "Audit fewer at once, with --rule.");
     }
-    const Slot slot{key.tag, static_cast<std::uint32_t>(entries_.size())};
-    IndexEntry::append(entries_, key, summary, spare);
-    return slot;
+    return {key.tag, static_cast<std::uint32_t>(entries_.size())};
   }
 
   void grow() {
@@ -224,12 +226,12 @@ struct alignas(64) ReferenceIndex::Part {
   std::mutex mutex;
   std::vector<Extent> runs;  // what the table held each time that it was full
 
-  std::string_view find(const IndexKey& key, const SpillFile& buckets, std::string& buffer) const {
+  [[gnu::always_inline]] IndexEntry find(const IndexKey& key, const SpillFile& buckets, std::string& buffer) const {
     if (bucket_bounds.empty()) return table.find(key);
     const std::size_t bucket = bucket_of(key.tag, bucket_bounds.size() - 1);
     const std::uint64_t start = bucket_bounds[bucket];
     for (auto rest = buckets.read({start, bucket_bounds[bucket + 1] - start}, buffer); !rest.empty();) {
-      if (const IndexEntry entry = IndexEntry::take(rest); entry.has(key)) return entry.summary();
+      if (const IndexEntry entry = IndexEntry::take(rest); entry.has(key)) return entry;
     }
     return {};
   }
@@ -248,10 +250,10 @@ std::uint64_t ReferenceIndex::hash_of(const Rule& rule, ValueView ref) {
   return XXH3_64bits(ref.bytes().data(), ref.bytes().size()) + (rule.index * 0x9e3779b97f4a7c15);
 }
 
-void ReferenceIndex::fold(const Rule& rule, ValueView ref, std::string_view summary, std::size_t worker) {
+void ReferenceIndex::add(const Rule& rule, ValueView ref, bool marked, std::string_view summary, std::size_t worker) {
   const std::uint64_t hash = hash_of(rule, ref);
   std::string& pending = pending_[(worker * parts_.size()) + part_of_hash(hash)];
-  IndexEntry::append(pending, index_key(rule, ref, hash), summary, 0);
+  IndexEntry::append(pending, index_key(rule, ref, hash), marked, summary, 0);
   if (pending.size() >= std::min(most_pending_bytes, part_bytes_)) flush(pending, parts_[part_of_hash(hash)]);
 }
 
@@ -290,22 +292,15 @@ void ReferenceIndex::move_to_disk(Part& part) {
   for (std::uint64_t& bound : part.bucket_bounds) bound += start;
 }
 
-void ReferenceIndex::for_each_not_in(const ReferenceIndex& other, const RuleSet& rules, const Visit& visit,
-                                     const Job& job) const {
+void ReferenceIndex::for_each_unmarked(const RuleSet& rules, const Visit& visit, const Job& job) const {
   run_in_parallel(parts_.size(), [&](std::size_t number, std::size_t worker) {
     job.check_stop();
-    const Part& part = parts_[number];
-    const Part& others = other.parts_[number];
-    std::string room;
     const auto visit_entry = [&](const IndexEntry& entry) {
-      const IndexKey key = entry.key();
-      const Rule& rule = rules_->rules()[key.rule];
-      if (rules.has(rule) && others.find(key, other.buckets_, room).empty())
-        visit(rule, ValueView::from_bytes(key.ref), worker);
+      const Rule& rule = rules_->rules()[entry.key().rule];
+      if (!entry.marked() && rules.has(rule)) visit(rule, ValueView::from_bytes(entry.key().ref), worker);
     };
-    part.table.bring_into_cache();
-    others.table.bring_into_cache();
-    part.table.for_each(visit_entry);
+    const Part& part = parts_[number];
+    part.table.for_each_unmarked(visit_entry);
     if (part.bucket_bounds.empty()) return;
     std::string buffer;
     const Extent all{part.bucket_bounds.front(), part.bucket_bounds.back() - part.bucket_bounds.front()};
@@ -315,7 +310,12 @@ void ReferenceIndex::for_each_not_in(const ReferenceIndex& other, const RuleSet&
 
 std::string_view ReferenceIndex::find(const Rule& rule, ValueView ref, std::string& buffer) const {
   const std::uint64_t hash = hash_of(rule, ref);
-  return parts_[part_of_hash(hash)].find(index_key(rule, ref, hash), buckets_, buffer);
+  return parts_[part_of_hash(hash)].find(index_key(rule, ref, hash), buckets_, buffer).summary();
+}
+
+bool ReferenceIndex::is_marked(const Rule& rule, ValueView ref, std::string& buffer) const {
+  const std::uint64_t hash = hash_of(rule, ref);
+  return parts_[part_of_hash(hash)].find(index_key(rule, ref, hash), buckets_, buffer).marked();
 }
 
 void ReferenceIndex::approach(std::uint64_t hash) const {

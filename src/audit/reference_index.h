@@ -24,10 +24,13 @@ class ReferenceIndex {
   ReferenceIndex(const Rules& rules, Merge merge, std::uint64_t memory_bytes);
   ~ReferenceIndex();
 
-  void fold(const Rule& rule, ValueView ref, std::string_view summary, std::size_t worker);
+  void fold(const Rule& rule, ValueView ref, std::string_view summary, std::size_t worker) { add(rule, ref, false, summary, worker); }
+  // A mark is one bit beside the value, such as that the reference has a holder.
+  void mark(const Rule& rule, ValueView ref, std::size_t worker) { add(rule, ref, true, {}, worker); }
   void seal(const Job& job);
-  // The references of these rules that the other index lacks. Uses every worker.
-  void for_each_not_in(const ReferenceIndex& other, const RuleSet& rules, const Visit& visit, const Job& job) const;
+  // Uses every worker.
+  void for_each_unmarked(const RuleSet& rules, const Visit& visit, const Job& job) const;
+  [[nodiscard]] bool is_marked(const Rule& rule, ValueView ref, std::string& buffer) const;
   // Empty for a reference that was never folded. The result may be in the buffer.
   [[nodiscard]] std::string_view find(const Rule& rule, ValueView ref, std::string& buffer) const;
 
@@ -40,6 +43,7 @@ class ReferenceIndex {
  private:
   struct Part;
 
+  void add(const Rule& rule, ValueView ref, bool marked, std::string_view summary, std::size_t worker);
   void flush(std::string& pending, Part& part);
   void move_to_disk(Part& part);
 

@@ -36,7 +36,7 @@ std::optional<Fault> computed_capture_fault(const Match& match, const Scope& sco
 Fit Member::test(const Entity& entity, ItemView item) {
   item_ = item;
   fields_.clear();
-  return test(entity);
+  return test_in_full(entity);
 }
 
 bool Member::fits(const Entity& entity, ItemView item) {
@@ -63,10 +63,11 @@ void Member::load(ItemView item) {
   capture_count_ = 0;
   fault_.reset();
   fields_.clear();
-  for (const Field field : item.fields()) fields_.push_back(field);
+  telling_ = {};
+  for (const auto [name, value] : item.fields()) fields_.emplace_back(name, value);
 }
 
-Fit Member::test(const Entity& entity) {
+Fit Member::test_in_full(const Entity& entity) {
   if (!fits_patterns(entity)) return Fit::no;
   try {
     if (!entity.where.always() && !holds(entity.where, scope())) return Fit::no;
@@ -74,8 +75,8 @@ Fit Member::test(const Entity& entity) {
     fault_ = fault_in("where", entity.where, scope(), error.cause());
     return Fit::unknown;
   }
-  for (const Field& capture : scope().captures) {
-    const ValueView stored = scope().attribute(capture.name);
+  for (const Field& capture : std::span(captures_).first(capture_count_)) {
+    const ValueView stored = fields_.empty() ? item_[capture.name] : value_named(fields_, capture.name);
     if (!stored || agrees_with_capture(stored, capture)) continue;
     fault_ = Fault{Path::attribute(capture.name),
                    fmt::format("{} differs from its capture: it is stored as {:.60}, and captured as {:.60}",
@@ -93,16 +94,8 @@ Fit Member::test(const Entity& entity) {
 bool Member::fits_patterns(const Entity& entity) {
   fault_.reset();
   capture_count_ = 0;
-  const auto stored = [&](const Path& path) {
-    return fields_.empty() || !path.is_attribute() ? value_at(item_, path) : value_named(fields_, path.root());
-  };
-  // Entities often share a partition, so the last pattern turns most items away before anything is captured.
-  if (entity.match.size() > 1) {
-    const ValueView last = stored(entity.match.back().path);
-    if (last.is(Type::string) && !entity.match.back().pattern.begins(last.text())) return false;
-  }
   for (const auto& [path, pattern] : entity.match) {
-    const ValueView value = stored(path);
+    const ValueView value = fields_.empty() || !path.is_attribute() ? value_at(item_, path) : value_named(fields_, path.root());
     std::string_view text = value.text();
     if (!value.is(Type::string)) {
       text_form_.clear();

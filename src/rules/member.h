@@ -28,7 +28,7 @@ class Member {
 
   // For an item that will be read many times: lists its attributes once, for the two calls below.
   void load(ItemView item);
-  Fit test(const Entity& entity);
+  [[gnu::always_inline]] Fit test(const Entity& entity) { return is_turned_away(entity) ? Fit::no : test_in_full(entity); }
   bool fits_patterns(const Entity& entity);
 
   // Why the last item's fit is unknown.
@@ -61,10 +61,23 @@ class Member {
 
  private:
   static Value element_key(const Path& element);
+  Fit test_in_full(const Entity& entity);
+
+  // Entities often share a partition, so the start of the last pattern turns most items away.
+  [[gnu::always_inline]] bool is_turned_away(const Entity& entity) {
+    if (entity.match.empty() || !entity.match.back().path.is_attribute() || fields_.empty()) return false;
+    const auto& [path, pattern] = entity.match.back();
+    if (!same_short_text(telling_.name, path.root())) telling_ = {path.root(), value_named(fields_, path.root())};
+    if (!telling_.value.is(Type::string) || pattern.begins(telling_.value.text())) return false;
+    fault_.reset();
+    capture_count_ = 0;
+    return true;
+  }
 
   ItemView item_;
   std::optional<Fault> fault_;
   std::vector<Field> fields_;  // empty unless the item was loaded
+  Field telling_;              // the last that is_turned_away() looked at
   std::array<Field, max_captures> captures_;
   std::size_t capture_count_ = 0;
   std::array<std::string, max_captures> capture_bytes_;

@@ -39,7 +39,11 @@ class Pattern {
   // Whether the whole text fits; `captured` has room for one view for each capture.
   [[gnu::always_inline]] bool match(std::string_view text, std::string_view* captured) const {
     if (captures_.empty()) return same_short_text(text, prefix_);
-    return begins(text) && match_captures(text.substr(prefix_.size()), captured);
+    if (!begins(text)) return false;
+    text.remove_prefix(prefix_.size());
+    if (!captures_.front().until.empty()) return match_captures(text, captured);
+    *captured = text;
+    return !text.empty();
   }
   [[nodiscard, gnu::always_inline]] bool begins(std::string_view text) const {
     return same_short_text(text.substr(0, prefix_.size()), prefix_);

@@ -5,6 +5,7 @@
 
 #include "expr/fold.h"
 #include "rules/source_elements.h"
+#include "value/packer.h"
 
 // A summary is packed strings: the count, the least key, and the four parts of a Fold for each term.
 // If a source is faulty, a mark and the packed fault come first.
@@ -52,7 +53,7 @@ ValueView key_in_order(const KeySchema& key, const Scope& source) {
   thread_local std::string list;
   list.assign(1, static_cast<char>(Type::list));
   for (const auto* part : {&key.partition, &key.sort}) {
-    for (const KeyAttribute& attribute : *part) packing::append(list, source.attribute(attribute.name).bytes());
+    for (const KeyAttribute& attribute : *part) packing::append_short(list, source.attribute(attribute.name).bytes());
   }
   return ValueView::from_bytes(list);
 }
@@ -86,7 +87,7 @@ ValueView joined_values(const Rule& rule, Side side, const Scope& scope, std::st
     std::string computed;
     const ValueView stored = scope.look_up(expr);
     if (!stored.is(Type::string) && !append_join_value(computed, expr, scope)) return {};
-    packing::append(room, stored.is(Type::string) ? stored.bytes() : computed);
+    packing::append_short(room, stored.is(Type::string) ? stored.bytes() : computed);
   }
   return rule.joins.empty() ? ValueView() : ValueView::from_bytes(room);
 }
@@ -179,7 +180,7 @@ std::optional<Fault> summarize(const Rule& rule, const KeySchema& key, const Sco
   if (rule.aggregates) {
     out.push_back(no_key);
   } else {
-    packing::append(out, key.borrow_key(source.subject).bytes());
+    packing::append_short(out, key.borrow_key(source.subject).bytes());
   }
   std::optional<Fault> fault;
   Fold::Room room;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "value/packer.h"
 #include "value/value.h"
 
 namespace prejoin {
@@ -10,7 +11,7 @@ namespace prejoin {
 // Items side by side in one buffer that is reused from page to page.
 class ItemBatch {
  public:
-  void add(ItemView item) { packing::append(bytes_, item.bytes()); }
+  void add(ItemView item) { packing::append_short(bytes_, item.bytes()); }
   void clear() { bytes_.clear(); }
   [[nodiscard]] std::size_t size_bytes() const { return bytes_.size(); }
 

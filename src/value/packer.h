@@ -13,9 +13,11 @@ constexpr std::size_t most_bytes(std::size_t size) { return size + (size < 0x80 
 // Writes the framing of packing.h into room that is made once, which on a hot path beats growing a string by pieces.
 class Packer {
  public:
+  explicit Packer(char* next) : next_(next) {}
+
   // Replaces what `out` has from `start` on with what `write` gives the packer, which is at most `most` bytes.
   template <typename Write>
-  static void into(std::string& out, std::size_t start, std::size_t most, Write write) {
+  [[gnu::always_inline, gnu::flatten]] static void into(std::string& out, std::size_t start, std::size_t most, Write write) {
     out.resize_and_overwrite(start + most, [&](char* bytes, std::size_t /*room*/) {
       Packer packer(bytes + start);
       write(packer);
@@ -40,8 +42,12 @@ class Packer {
   }
 
  private:
-  explicit Packer(char* next) : next_(next) {}
   char* next_;
 };
+
+// As append(), and quicker for a few bytes.
+[[gnu::always_inline]] inline void append_short(std::string& out, std::string_view bytes) {
+  Packer::into(out, out.size(), most_bytes(bytes.size()), [&](Packer& packer) { packer.pack(bytes); });
+}
 
 }  // namespace prejoin::packing

@@ -1,9 +1,8 @@
 #pragma once
+#include <bit>
 #include <cstddef>
 #include <string>
 #include <string_view>
-
-#include "value/short_text.h"
 
 // Length-prefixed byte strings: the framing inside values, spill files and source summaries.
 namespace prejoin::packing {
@@ -14,28 +13,29 @@ inline void append_length(std::string& out, std::size_t length) {
 }
 
 inline void append(std::string& out, std::string_view bytes) {
-  if (bytes.size() >= 0x80 || out.capacity() - out.size() <= bytes.size()) {
-    append_length(out, bytes.size());
-    out.append(bytes);
-    return;
+  append_length(out, bytes.size());
+  out.append(bytes);
+}
+
+[[nodiscard]] constexpr std::size_t packed_size(std::size_t size) {
+  return size + (size < 0x80 ? 1 : (std::bit_width(size) + 6) / 7);
+}
+
+// Removes what append_length() wrote from the start of `rest`.
+inline std::size_t take_length(std::string_view& rest) {
+  std::size_t length = 0;
+  for (unsigned shift = 0; !rest.empty() && shift < 64; shift += 7) {
+    const auto byte = static_cast<unsigned char>(rest.front());
+    rest.remove_prefix(1);
+    length |= std::size_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) break;
   }
-  const std::size_t start = out.size();
-  out.resize_and_overwrite(start + 1 + bytes.size(), [&](char* room, std::size_t size) {
-    room[start] = static_cast<char>(bytes.size());
-    copy_short_text(bytes, room + start + 1);
-    return size;
-  });
+  return length;
 }
 
 // Damaged input gives a short string, never a read past the end.
 [[gnu::noinline]] inline std::string_view first_of(std::string_view packed) {
-  std::size_t length = 0;
-  for (unsigned shift = 0; !packed.empty() && shift < 64; shift += 7) {
-    const auto byte = static_cast<unsigned char>(packed.front());
-    packed.remove_prefix(1);
-    length |= std::size_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) break;
-  }
+  const std::size_t length = take_length(packed);
   return packed.substr(0, length);
 }
 

@@ -9,7 +9,7 @@ namespace prejoin {
 [[gnu::always_inline]] inline bool same_short_text(std::string_view a, std::string_view b) {
   const std::size_t size = a.size();
   if (size != b.size()) return false;
-  const auto same_ends = [&]<typename Word>(Word /*width*/) {
+  const auto same_ends = [&]<typename Word> [[gnu::always_inline]] (Word /*width*/) {
     const std::size_t last = size - sizeof(Word);
     return std::memcmp(a.data(), b.data(), sizeof(Word)) == 0 && std::memcmp(&a[last], &b[last], sizeof(Word)) == 0;
   };
@@ -21,7 +21,7 @@ namespace prejoin {
 // Likewise for memcpy. Returns the end of the copy.
 [[gnu::always_inline]] inline char* copy_short_text(std::string_view text, char* to) {
   const std::size_t size = text.size();
-  const auto copy_ends = [&](std::size_t width) {
+  const auto copy_ends = [&] [[gnu::always_inline]] (std::size_t width) {
     std::memcpy(to, text.data(), width);
     std::memcpy(to + size - width, &text[size - width], width);
   };

@@ -121,7 +121,9 @@ void PlanLife::run_once(Run run) {
 
 // However many changes are skipped, --limit gets to the rest.
 void PlanLife::run_in_small_steps() {
-  for (std::size_t runs_left = trial_.count(Status::pending); trial_.count(Status::pending) > 0; --runs_left) {
+  std::size_t runs_left = 0;
+  for (const auto& [item, changes] : trial_.staged) runs_left += changes.size();
+  for (; trial_.count(Status::pending) > 0; --runs_left) {
     if (runs_left == 0) throw Broken("limit: it never gets to the changes that are pending");
     run_once({.limit = 1 + trial_.staged.size() / 3});
   }
