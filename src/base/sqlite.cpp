@@ -55,8 +55,9 @@ std::int64_t Statement::integer(int column) const { return sqlite3_column_int64(
 double Statement::real(int column) const { return sqlite3_column_double(handle_.get(), column); }
 
 std::string_view Statement::bytes(int column) const {
-  const auto* data = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column));
-  return {data == nullptr ? "" : data, static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column))};
+  sqlite3_value* value = sqlite3_column_value(handle_.get(), column);
+  const auto* data = static_cast<const char*>(sqlite3_value_blob(value));
+  return {data == nullptr ? "" : data, static_cast<std::size_t>(sqlite3_value_bytes(value))};
 }
 
 void Statement::bind(int position, std::string_view text) {

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -7,6 +8,7 @@
 #include <new>
 #include <tuple>
 
+#include "base/file.h"
 #include "cli/arguments.h"
 #include "cli/terminal.h"
 
@@ -50,7 +52,14 @@ void stop_on_signals(Job& job) {
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
 }
 
+// Once there are threads, Linux stalls them for many milliseconds each time that it doubles the table of descriptors.
+void make_room_for_connections() {
+  constexpr int descriptors = 1000;
+  const Descriptor last(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, descriptors));
+}
+
 int run_program(std::vector<std::string> words) {
+  make_room_for_connections();
   static Job job(system_clock(), terminal_progress());
   stop_on_signals(job);
   try {

@@ -127,6 +127,10 @@ std::string migrate(sqlite::Database& database) {
   return checksum;
 }
 
+void index_items_by_key(sqlite::Database& database) {
+  database.execute("CREATE INDEX IF NOT EXISTS items_by_key ON items (table_alias, key)");
+}
+
 std::string bond_key(std::size_t number) { return '\0' + fmt::format("{:010}", number); }
 
 std::int64_t drift_digest(std::string_view table, ItemView key, const Finding& finding) {

@@ -47,4 +47,7 @@ constexpr std::string_view state_column = "iif(c.state = 0 OR j.state IN (3, 4, 
 // Held while a plan is applied, undone, rejected from or replaced.
 [[nodiscard]] FileLock lock_plan(const std::string& path);
 
+// Before looking an item up by its key, which most runs never do.
+void index_items_by_key(sqlite::Database& database);
+
 }  // namespace prejoin

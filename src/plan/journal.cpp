@@ -194,8 +194,13 @@ bool Journal::was_prior_drift(const std::string& table, ItemView key, const Find
       .next();
 }
 
+sqlite::Statement Journal::by_key(const std::string& query) const {
+  if (!std::exchange(indexed_by_key_, true)) index_items_by_key(plan_->database_);
+  return plan_->database_.prepare(query);
+}
+
 std::optional<State> Journal::state_at(const std::string& table, ItemView key, const Finding& finding) const {
-  sqlite::Statement row = plan_->database_.prepare(
+  sqlite::Statement row = by_key(
       fmt::format("SELECT {} FROM items i CROSS JOIN {} AND i.table_alias = ? AND i.key = ? "
                   "AND c.id BETWEEN i.first_change AND i.last_change AND c.rule = ? AND c.path = ?",
                   state_column, plan_->selection({})));
@@ -204,8 +209,7 @@ std::optional<State> Journal::state_at(const std::string& table, ItemView key, c
 }
 
 bool Journal::wrote_for(const std::string& table, ItemView key, const Finding& finding) const {
-  return plan_->database_
-      .prepare(fmt::format("SELECT 1 FROM items i CROSS JOIN {} AND i.table_alias = ?1 AND i.key = ?2 "
+  return by_key(fmt::format("SELECT 1 FROM items i CROSS JOIN {} AND i.table_alias = ?1 AND i.key = ?2 "
                            "AND c.id BETWEEN i.first_change AND i.last_change AND c.rule = ?3 AND (c.ref = ?4 OR {})",
                            plan_->selection({.states = {State::applied, State::already_right}}), finding.ref ? 0 : 1))
       .with(table, sqlite::Blob{key.bytes()}, finding.rule->name, sqlite::Blob{finding.ref.bytes()})
@@ -227,7 +231,7 @@ std::vector<std::int64_t> Journal::items_where(Direction direction,
 }
 
 Key Journal::key_after_edits(const TableSchema& table, const Key& key) const {
-  sqlite::Statement row = plan_->database_.prepare(
+  sqlite::Statement row = by_key(
       fmt::format("SELECT {} FROM items i CROSS JOIN {} AND i.table_alias = ? AND i.key = ? "
                   "AND c.id BETWEEN i.first_change AND i.last_change",
                   mutation_columns, plan_->selection({.states = {State::applied}, .edits_only = true})));
@@ -240,7 +244,7 @@ Key Journal::key_after_edits(const TableSchema& table, const Key& key) const {
 }
 
 std::size_t Journal::copies_staged(const std::string& table, ItemView key) const {
-  sqlite::Statement row = plan_->database_.prepare(
+  sqlite::Statement row = by_key(
       "SELECT count(*) FROM items i CROSS JOIN changes c WHERE i.table_alias = ? AND i.key = ? "
       "AND c.id BETWEEN i.first_change AND i.last_change AND c.rule <> ''");
   row.with(table, sqlite::Blob{key.bytes()}).next();

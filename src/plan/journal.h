@@ -82,18 +82,20 @@ class Journal {
   // The ids of the items, among those that a run in this direction leaves in being, that the test lets through.
   [[nodiscard]] std::vector<std::int64_t> items_where(
       Direction direction, const std::function<bool(std::string_view table, ItemView key)>& test) const;
-  // In a plan of edits, how many changes the item has that are not edits.
   // Where the item that the plan lists under this key is, once its edits have been written.
   [[nodiscard]] Key key_after_edits(const TableSchema& table, const Key& key) const;
+  // In a plan of edits, how many changes the item has that are not edits.
   [[nodiscard]] std::size_t copies_staged(const std::string& table, ItemView key) const;
 
  private:
   [[nodiscard]] std::string changes_after_cursor(Direction direction) const;
+  [[nodiscard]] sqlite::Statement by_key(const std::string& query) const;
 
   Plan* plan_;
   FileLock lock_;
   bool by_source_;
   std::int64_t id_ = 0;
+  mutable bool indexed_by_key_ = false;
 };
 
 }  // namespace prejoin

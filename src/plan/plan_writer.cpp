@@ -57,7 +57,6 @@ class PlanWriter::Draft {
     PlanRows rows(database, data_->rules());
     add_latest_of_each_item(rows);
     rows.finish();
-    if (!statements_.empty()) database.execute("CREATE INDEX items_by_key ON items (table_alias, key)");
     store_bonds(database, rows.totals);
     sqlite::Statement fan_out = database.prepare("INSERT OR IGNORE INTO fan_out VALUES (?, ?)");
     for (const auto& [rule, ref] : fan_out_) {
@@ -83,6 +82,7 @@ class PlanWriter::Draft {
  private:
   void store_bonds(sqlite::Database& database, PlanTotals& totals) const {
     if (bonds_.empty()) return;
+    index_items_by_key(database);
     sqlite::Statement bind = database.prepare(
         "UPDATE writes SET batch_key = ?1, table_units = table_units * ?2 WHERE first_change IN (SELECT w.first_change "
         "FROM items i CROSS JOIN writes w WHERE i.table_alias = ?3 AND i.key = ?4 "

@@ -24,10 +24,10 @@ void Sorter::add(std::string_view key, std::string_view record, std::size_t work
   lane.slots.push_back(slot);
   packing::append(lane.bytes, key);
   packing::append(lane.bytes, record);
-  if (lane.bytes.size() >= run_bytes_) close_run(lane);
+  if (lane.bytes.size() >= run_bytes_) close_run(lane, true);
 }
 
-void Sorter::close_run(Lane& lane) {
+void Sorter::close_run(Lane& lane, bool spills) {
   constexpr std::size_t chunk_bytes = 32 << 10;
   const std::string_view bytes = lane.bytes;
   const auto whole_key = [&](const Slot& slot) {
@@ -39,12 +39,13 @@ void Sorter::close_run(Lane& lane) {
     return a.key_start[1] != b.key_start[1] ? a.key_start[1] < b.key_start[1] : whole_key(a) < whole_key(b);
   });
   Run& run = lane.runs.emplace_back();
+  if (!spills) run.tail.reserve(bytes.size());
   for (const Slot& slot : lane.slots) {
     std::string_view rest = bytes.substr(slot.offset);
     packing::take(rest);
     packing::take(rest);
     run.tail.append(bytes, slot.offset, bytes.size() - slot.offset - rest.size());
-    if (run.tail.size() < chunk_bytes) continue;
+    if (!spills || run.tail.size() < chunk_bytes) continue;
     run.spilled.push_back(lane.file.append(run.tail));
     run.tail.clear();
   }
@@ -56,7 +57,7 @@ void Sorter::close_run(Lane& lane) {
 Sorter::Reader Sorter::read() {
   Reader reader;
   for (Lane& lane : lanes_) {
-    if (!lane.slots.empty()) close_run(lane);
+    if (!lane.slots.empty()) close_run(lane, !lane.runs.empty());
     lane.bytes.shrink_to_fit();
     lane.slots.shrink_to_fit();
     for (const Run& run : lane.runs) reader.cursors_.push_back({&lane.file, &run});

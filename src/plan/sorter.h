@@ -38,7 +38,7 @@ class Sorter {
     SpillFile file;
   };
 
-  static void close_run(Lane& lane);
+  static void close_run(Lane& lane, bool spills);
 
   std::size_t run_bytes_;
   std::vector<Lane> lanes_;

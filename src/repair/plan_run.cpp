@@ -38,7 +38,7 @@ std::uint64_t PlanRun::for_each_batch(std::int64_t wave, const Filter& filter, s
                                       const std::function<Visited(Writes)>& visit) {
   // Larger batches keep more requests in flight; smaller ones bring step 4 and the journal sooner after each write.
   constexpr std::size_t smallest = 16;
-  constexpr std::size_t largest = 4096;
+  constexpr std::size_t largest = 2048;
   const bool reads_sources = direction == Direction::apply || !plan.info().statements.empty();
   const bool scans = reads_sources && std::ranges::any_of(plan.rules()->rules(), [&](const Rule& rule) {
                        return (rule.aggregates || rule.orphans == Rule::Orphans::delete_holder) &&
@@ -69,8 +69,9 @@ std::uint64_t PlanRun::for_each_batch(std::int64_t wave, const Filter& filter, s
       overlapping.end(count - visited.items);
       lock.lock();
       taken -= count - visited.items;
-      size = std::clamp(static_cast<std::size_t>(static_cast<double>(wanted) / std::max(working, 0.001)), smallest,
-                        largest);
+      // It grows by steps, so that the workers fall out of step and the store never waits for them all.
+      const auto in_a_second = static_cast<std::size_t>(static_cast<double>(wanted) / std::max(working, 0.001));
+      size = std::clamp(std::min(in_a_second, 4 * size), smallest, largest);
     }
     return false;
   };

@@ -23,6 +23,7 @@ constexpr int max_failures_at_first_contact = 3;
 constexpr int max_delays = 50;
 constexpr int max_renewals = 3;
 constexpr Seconds stop_check_interval = 0.05;
+constexpr Seconds longest_gathering = 0.002;
 constexpr std::chrono::seconds grace_for_writes{5};
 
 bool checksum_holds(const HttpReply& reply) {
@@ -37,13 +38,14 @@ struct Pipeline::Flights {
   std::mutex mutex;
   std::condition_variable landed;
   std::vector<Answer*> arrivals;
+  std::size_t awaited = 1;
 
   void arrive(Answer* answer) {
-    {
-      const std::scoped_lock lock(mutex);
-      arrivals.push_back(answer);
-    }
-    landed.notify_one();
+    std::unique_lock lock(mutex);
+    arrivals.push_back(answer);
+    const bool is_enough = arrivals.size() == awaited;
+    lock.unlock();
+    if (is_enough) landed.notify_one();
   }
 };
 
@@ -129,8 +131,14 @@ Seconds Pipeline::send_what_is_due() {
 
 void Pipeline::collect_arrivals(Seconds patience) {
   std::unique_lock lock(flights_->mutex);
-  flights_->landed.wait_for(lock, std::chrono::duration<Seconds>(patience),
-                            [&] { return !flights_->arrivals.empty(); });
+  const auto wait_for = [&](std::size_t arrivals, Seconds longest) {
+    flights_->awaited = arrivals;
+    flights_->landed.wait_for(lock, std::chrono::duration<Seconds>(longest),
+                              [&] { return flights_->arrivals.size() >= arrivals; });
+  };
+  // With many small writes in flight, waking for each reply would cost more than handling it.
+  if (mode_ == Mode::writes) wait_for(in_flight_.size() / 8, std::min(patience, longest_gathering));
+  wait_for(1, patience);
   for (Answer* answer : flights_->arrivals) {
     in_flight_.erase(answer);
     arrived_.push_back(answer);
