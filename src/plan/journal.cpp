@@ -92,7 +92,7 @@ std::string Journal::changes_after_cursor(Direction direction) const {
   ChangeFilter wanted{.states = {std::from_range, states_taken_up(direction)}};
   if (undo) wanted.states.push_back(State::already_right);
   return fmt::format(
-      "SELECT w.first_change, i.table_alias, i.key, i.reviewed, {0}, w.table_units + w.index_units, c.id, {1}, j.sent, "
+      "SELECT w.first_change, i.table_alias, i.key, i.id, {0}, w.table_units + w.index_units, c.id, {1}, j.sent, "
       "w.last_change, {2} FROM writes w {3} CROSS JOIN items i CROSS JOIN {4} AND i.id = w.item "
       "AND c.id BETWEEN {5}.first_change AND {5}.last_change "
       "AND w.wave = ?1 AND {6} AND w.first_change > ?3 ORDER BY w.first_change",
@@ -105,6 +105,8 @@ std::vector<PlannedWrite> Journal::next(Cursor& cursor, Direction direction, std
   sqlite::Statement row = plan_->database_.prepare(changes_after_cursor(direction));
   sqlite::Statement next_key = plan_->database_.prepare(
       "SELECT batch_key FROM writes WHERE wave = ? AND batch_key > ? ORDER BY batch_key LIMIT 1");
+  // By itself, since it can be large and have thousands of changes.
+  sqlite::Statement reviewed = plan_->database_.prepare("SELECT reviewed FROM items WHERE id = ?");
   const sqlite::Statement reading = hold_read_lock(plan_->database_);
   std::vector<PlannedWrite> writes;
   std::size_t bytes = 0;
@@ -121,7 +123,8 @@ std::vector<PlannedWrite> Journal::next(Cursor& cursor, Direction direction, std
           (writes.size() >= most || bytes > most_bytes || (bond.empty() && row.bytes(1) != writes.front().table)))
         return false;
       cursor.first_change = row.integer(0);
-      writes.emplace_back(std::string(row.bytes(1)), value_in(row, 2), value_in(row, 3), row.integer(4) != 0,
+      reviewed.with(row.integer(3)).next();
+      writes.emplace_back(std::string(row.bytes(1)), value_in(row, 2), value_in(reviewed, 0), row.integer(4) != 0,
                           row.real(5), std::move(bond));
       bytes += writes.back().reviewed.bytes().size();
     }

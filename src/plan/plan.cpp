@@ -62,6 +62,8 @@ std::uint64_t count_in(const std::map<State, std::uint64_t>& states, std::span<c
 }
 
 Plan::Plan(const std::string& path) : path_(path), database_(path, plan_format, sqlite::Database::Open::existing) {
+  // SQLite would take an index of its own on a rule's name for better than a range of ids, at quadratic cost.
+  database_.execute("PRAGMA automatic_index = OFF");
   std::map<std::string, std::string> about;
   for (sqlite::Statement row = database_.prepare("SELECT name, value FROM about"); row.next();) {
     about.emplace(row.bytes(0), row.bytes(1));

@@ -118,11 +118,11 @@ GuardedWrite guarded_write(const RuledTable& table, ItemView before, ItemView re
     write.actions = actions_for(written, result.after, touches);
     return fits_one_request(write);
   };
-  bool fits = compose();
+  bool fits = guard.may_fit() && compose();
   for (std::size_t depth = guard.depth(); !fits && depth > 0; --depth) {
     for (Path& path : written) path = path.prefix(depth);
     guard.coarsen(depth);
-    fits = compose();
+    fits = (depth == 1 || guard.may_fit()) && compose();
   }
   if (!fits) {
     result.partly_guarded = true;

@@ -76,6 +76,12 @@ void Guard::coarsen(std::size_t depth) {
   keep_outermost(values_);
 }
 
+bool Guard::may_fit() {
+  constexpr std::size_t most_tests = 4096 / std::string_view("a=b AND ").size();
+  if (values_.size() > most_tests) keep_outermost(values_);
+  return values_.size() <= most_tests;
+}
+
 std::size_t Guard::depth() const {
   std::size_t deepest = 1;
   for (const Path& path : values_) deepest = std::max(deepest, path.steps.size());

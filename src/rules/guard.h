@@ -24,6 +24,8 @@ class Guard {
   void coarsen(std::size_t depth);
   // Of the longest path guarded; at least 1.
   [[nodiscard]] std::size_t depth() const;
+  // False if the condition would certainly be too long, which is quicker to tell than to build it.
+  [[nodiscard]] bool may_fit();
   // Includes that the item exists, or for an absent item that it does not.
   [[nodiscard]] Expr condition();
 

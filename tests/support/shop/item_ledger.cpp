@@ -228,7 +228,12 @@ std::string ItemLedger::check_deletion(const Event& write) {
          const RuleModel rank{.shape = RuleModel::Shape::rank};
          return old.first.entity == ranks && references_of(rank, *old.second) == references_of(rank, *write.before);
        }));
-  if (last != nullptr && last->ours &&
+  // It may hold what the application has added, as long as the old one does too.
+  const bool loses_nothing = std::ranges::any_of(moves_, [&](const auto& move) {
+    return move.second.to == write.item && timeline.items().contains(move.first) &&
+           timeline.ever(trial_->run.began, move.first, [&](const Record& old) { return belongings_of(old) == belongings_of(*write.before); });
+  });
+  if (last != nullptr && (last->ours || loses_nothing) &&
       (is_half_moved ||
        (!last->after->contains(stamp_path) && (trial_->run.undoes || reversible_.contains(write.item))))) {
     std::erase_if(moves_, [&](const auto& move) { return move.second.to == write.item; });
