@@ -48,7 +48,7 @@ class HolderIndex {
 
   std::vector<Traits> traits_;  // by Rule::index
   std::deque<ReferenceIndex>* sources_;
-  ReferenceIndex index_;        // references to the least key, and keys to their reference
+  ReferenceIndex index_;  // references to the least key, and keys to their reference
   std::mutex mutex_;
   boost::unordered_flat_set<std::size_t> claimed_;  // hashes
   Contested claimed_twice_;

@@ -363,8 +363,7 @@ void Pairing::for_each_missing(std::span<const Rule* const> rules, std::size_t b
   RuleSet wanted;
   for (const Rule* rule : rules) wanted.add(*rule);
   for (std::size_t stage = 0; stage < indexes_.size(); ++stage) {
-    if (std::ranges::contains(rules, stage, &Rule::stage))
-      indexes_[stage].for_each_unmarked(wanted, decide_one, *job_);
+    if (std::ranges::contains(rules, stage, &Rule::stage)) indexes_[stage].for_each_unmarked(wanted, decide_one, *job_);
   }
 }
 

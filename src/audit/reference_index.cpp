@@ -32,8 +32,8 @@ IndexKey index_key(const Rule& rule, ValueView ref, std::uint64_t hash) {
   return {static_cast<std::uint32_t>(rule.index), ref.bytes(), static_cast<std::uint32_t>(hash)};
 }
 
-// In memory and on disk alike: the tag, then the rule with the mark as its lowest bit, the reference and a room, packed. The room holds the
-// summary, packed too, and may leave it space to grow.
+// In memory and on disk alike: the tag, then the rule with the mark as its lowest bit, the reference and a room,
+// packed. The room holds the summary, packed too, and may leave it space to grow.
 class IndexEntry {
  public:
   // Removes the first from `entries`.
@@ -73,7 +73,9 @@ class IndexEntry {
     return true;
   }
 
-  [[nodiscard]] bool has(const IndexKey& key) const { return key_.rule == key.rule && same_short_text(key_.ref, key.ref); }
+  [[nodiscard]] bool has(const IndexKey& key) const {
+    return key_.rule == key.rule && same_short_text(key_.ref, key.ref);
+  }
   [[nodiscard]] bool marked() const { return marked_; }
   [[nodiscard]] const IndexKey& key() const { return key_; }
   [[nodiscard]] std::string_view summary() const {
@@ -170,7 +172,8 @@ class SummaryTable {
 
   // Sets `found`, if it is there.
   [[nodiscard, gnu::always_inline]] std::size_t position_of(const IndexKey& key, IndexEntry& found) const {
-    const std::size_t position = probe(key.tag, [&] [[gnu::always_inline]] (Slot slot) { return (found = entry(slot)).has(key); });
+    const std::size_t position =
+        probe(key.tag, [&] [[gnu::always_inline]] (Slot slot) { return (found = entry(slot)).has(key); });
     if (slots_[position].empty()) found = {};
     return position;
   }

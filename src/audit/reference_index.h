@@ -24,7 +24,9 @@ class ReferenceIndex {
   ReferenceIndex(const Rules& rules, Merge merge, std::uint64_t memory_bytes);
   ~ReferenceIndex();
 
-  void fold(const Rule& rule, ValueView ref, std::string_view summary, std::size_t worker) { add(rule, ref, false, summary, worker); }
+  void fold(const Rule& rule, ValueView ref, std::string_view summary, std::size_t worker) {
+    add(rule, ref, false, summary, worker);
+  }
   // A mark is one bit beside the value, such as that the reference has a holder.
   void mark(const Rule& rule, ValueView ref, std::size_t worker) { add(rule, ref, true, {}, worker); }
   void seal(const Job& job);

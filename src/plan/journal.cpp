@@ -203,18 +203,18 @@ sqlite::Statement Journal::by_key(const std::string& query) const {
 }
 
 std::optional<State> Journal::state_at(const std::string& table, ItemView key, const Finding& finding) const {
-  sqlite::Statement row = by_key(
-      fmt::format("SELECT {} FROM items i CROSS JOIN {} AND i.table_alias = ? AND i.key = ? "
-                  "AND c.id BETWEEN i.first_change AND i.last_change AND c.rule = ? AND c.path = ?",
-                  state_column, plan_->selection({})));
+  sqlite::Statement row =
+      by_key(fmt::format("SELECT {} FROM items i CROSS JOIN {} AND i.table_alias = ? AND i.key = ? "
+                         "AND c.id BETWEEN i.first_change AND i.last_change AND c.rule = ? AND c.path = ?",
+                         state_column, plan_->selection({})));
   if (!row.with(table, sqlite::Blob{key.bytes()}, finding.rule->name, finding.path.text()).next()) return std::nullopt;
   return static_cast<State>(row.integer(0));
 }
 
 bool Journal::wrote_for(const std::string& table, ItemView key, const Finding& finding) const {
   return by_key(fmt::format("SELECT 1 FROM items i CROSS JOIN {} AND i.table_alias = ?1 AND i.key = ?2 "
-                           "AND c.id BETWEEN i.first_change AND i.last_change AND c.rule = ?3 AND (c.ref = ?4 OR {})",
-                           plan_->selection({.states = {State::applied, State::already_right}}), finding.ref ? 0 : 1))
+                            "AND c.id BETWEEN i.first_change AND i.last_change AND c.rule = ?3 AND (c.ref = ?4 OR {})",
+                            plan_->selection({.states = {State::applied, State::already_right}}), finding.ref ? 0 : 1))
       .with(table, sqlite::Blob{key.bytes()}, finding.rule->name, sqlite::Blob{finding.ref.bytes()})
       .next();
 }
@@ -234,10 +234,10 @@ std::vector<std::int64_t> Journal::items_where(Direction direction,
 }
 
 Key Journal::key_after_edits(const TableSchema& table, const Key& key) const {
-  sqlite::Statement row = by_key(
-      fmt::format("SELECT {} FROM items i CROSS JOIN {} AND i.table_alias = ? AND i.key = ? "
-                  "AND c.id BETWEEN i.first_change AND i.last_change",
-                  mutation_columns, plan_->selection({.states = {State::applied}, .edits_only = true})));
+  sqlite::Statement row =
+      by_key(fmt::format("SELECT {} FROM items i CROSS JOIN {} AND i.table_alias = ? AND i.key = ? "
+                         "AND c.id BETWEEN i.first_change AND i.last_change",
+                         mutation_columns, plan_->selection({.states = {State::applied}, .edits_only = true})));
   Key moved = key;
   for (row.with(table.alias, sqlite::Blob{key.bytes()}); row.next();) {
     const Mutation edit = read_mutation(row, 0, *plan_->rules());

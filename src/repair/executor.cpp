@@ -8,15 +8,13 @@
 #include <utility>
 
 #include "base/assert.h"
-#include "base/text.h"
 #include "cost/units.h"
 #include "repair/guarded_write.h"
 #include "repair/indexes.h"
 #include "repair/inspect.h"
+#include "repair/staged_write.h"
 #include "repair/stepwise_move.h"
-#include "store/limits.h"
 #include "value/json.h"
-#include "value/size.h"
 
 namespace prejoin {
 namespace {
@@ -52,15 +50,10 @@ class Execution {
   }
 
  private:
-  struct Staged {
-    ItemTask* task;
-    GuardedWrite guarded;
-  };
-
   // A group's, or one item's move.
   struct StagedTransaction {
     WriteGroup* group;  // null for the latter
-    std::vector<Staged> staged;
+    std::vector<StagedWrite> staged;
     std::vector<ItemTask*> members{};
   };
 
@@ -123,7 +116,7 @@ class Execution {
         if (task.vouched_rules.has(*rule)) guard.add_holder_side(*rule);
       }
     }
-    if (transaction != nullptr && transaction->checks_sources) add_source_sides(guard, *task.table);
+    if (transaction != nullptr && transaction->checks_sources) add_source_sides(guard, *task.table, mandate_->rules());
     try {
       GuardedWrite guarded = guarded_write(*task.table, task.holder.item, task.repaired, task.proposed,
                                            std::move(guard), job_->clock().now());
@@ -151,33 +144,10 @@ class Execution {
     return units.table + units.index;
   }
 
-  void add_source_sides(Guard& guard, const RuledTable& table) const {
-    for (const Rule* rule : table.source_rules) {
-      if (mandate_->rules().has(*rule)) guard.add_source_side(*rule);
-    }
-  }
-
-  // Partition keys take turns, so that no partition gets a run of writes.
-  static void interleave(std::vector<Staged>& staged) {
-    boost::unordered_flat_map<std::size_t, std::size_t> taken;  // by the hash of the partition key
-    std::vector<std::pair<std::size_t, std::size_t>> turns;
-    turns.reserve(staged.size());
-    for (const auto& [task, guarded] : staged) {
-      const ValueView partition = task->holder.key[task->table->schema->key.partition.front().name];
-      turns.emplace_back(taken[std::hash<std::string_view>{}(partition.bytes())]++, turns.size());
-    }
-    if (std::ranges::is_sorted(turns)) return;
-    std::ranges::sort(turns);
-    std::vector<Staged> in_turn;
-    in_turn.reserve(staged.size());
-    for (const auto& [turn, position] : turns) in_turn.push_back(std::move(staged[position]));
-    staged = std::move(in_turn);
-  }
-
   template <typename Range>
   void announce(Range&& staged) {
     std::vector<ItemTask*> tasks;
-    for (const Staged& each : std::forward<Range>(staged)) tasks.push_back(each.task);
+    for (const StagedWrite& each : std::forward<Range>(staged)) tasks.push_back(each.task);
     mandate_->before_send(tasks);
     // Once anything is written, a stop request must not cut step 4 short.
     reading_ = &finishing_;
@@ -185,19 +155,19 @@ class Execution {
 
   void send_singles() {
     if (singles_.empty()) return;
-    std::vector<Staged> staged = std::exchange(singles_, {});
+    std::vector<StagedWrite> staged = std::exchange(singles_, {});
     interleave(staged);
     announce(staged);
     for (const auto& [alias, table] : data_->tables()) {
       std::vector<Write> writes;
-      for (Staged& each : staged) {
+      for (StagedWrite& each : staged) {
         if (each.task->table == &table) writes.push_back(std::move(each.guarded.write));
       }
       if (writes.empty()) continue;
       std::vector<WriteResult> results = store_->write(*table.schema, writes, *job_);
       PREJOIN_ASSERT(results.size() == writes.size());
       auto result = results.begin();
-      for (Staged& each : staged) {
+      for (StagedWrite& each : staged) {
         if (each.task->table != &table) continue;
         if (result->status == WriteResult::Status::not_sent) set_aside(*each.task);
         absorb(each, std::move(*result++));
@@ -206,7 +176,7 @@ class Execution {
   }
 
   void stage_transaction(WriteGroup& group, const std::vector<ItemTask*>& members) {
-    std::vector<Staged> staged;
+    std::vector<StagedWrite> staged;
     bool whole = true;
     for (ItemTask* task : members) {
       std::optional<GuardedWrite> write = ready(*task) ? guard(*task, &group) : std::nullopt;
@@ -216,21 +186,11 @@ class Execution {
     if (!abandoned(members) && whole && !staged.empty()) transactions_.push_back({&group, std::move(staged), members});
   }
 
-  [[nodiscard]] Transaction writes_of(const StagedTransaction& transaction) const {
-    Transaction writes;
-    for (const auto& [task, guarded] : transaction.staged) {
-      writes.push_back({task->table->schema, guarded.write});
-      if (guarded.vacate) writes.push_back({task->table->schema, *guarded.vacate});
-    }
-    if (transaction.group != nullptr) add_source_checks(*transaction.group, transaction.staged, writes);
-    return writes;
-  }
-
   void send_transactions() {
     std::vector<StagedTransaction> sent;
     std::vector<Transaction> writes;
     for (StagedTransaction& each : std::exchange(transactions_, {})) {
-      Transaction own = writes_of(each);
+      Transaction own = transaction_of(each.staged, each.group, mandate_->rules());
       if (each.group != nullptr && !fits_a_transaction(*each.group, each.staged, own)) {
         conclude(each, {});
         continue;
@@ -277,7 +237,7 @@ class Execution {
     const bool answered = std::ranges::any_of(
         results, [](const WriteResult& result) { return result.status != WriteResult::Status::not_sent; });
     auto result = results.begin();
-    for (Staged& each : transaction.staged) {
+    for (StagedWrite& each : transaction.staged) {
       if (!answered) set_aside(*each.task);
       if (results.empty()) continue;
       WriteResult first = std::move(*result++);
@@ -292,37 +252,6 @@ class Execution {
     must_wait_ = must_wait_ ||
                  (!transaction.staged.front().task->written.empty() && reads_global_index(*data_, mandate_->rules()));
     abandoned(transaction.members);
-  }
-
-  void add_source_checks(const WriteGroup& group, std::span<const Staged> staged,
-                         std::vector<TableWrite>& writes) const {
-    for (const auto& [table, item] : group.sources) {
-      const Key key = table->schema->key.key_of(item);
-      const auto is_it = [&](const Staged& each) {
-        return each.task->table == table && (each.task->holder.key == key || each.guarded.write.key == key);
-      };
-      if (std::ranges::any_of(staged, is_it)) continue;
-      Guard guard(*table->schema, item);
-      add_source_sides(guard, *table);
-      writes.push_back({table->schema, guarded_write(*table, item, item, {}, std::move(guard), 0).write});
-    }
-  }
-
-  // If not, the group is refused.
-  static bool fits_a_transaction(WriteGroup& group, std::span<const Staged> staged,
-                                 std::span<const TableWrite> writes) {
-    std::size_t bytes = 0;
-    std::size_t actions = 0;
-    for (const auto& [task, guarded] : staged) {
-      actions += guarded.vacate ? 2 : 1;
-      bytes += std::max(item_size(task->holder.item), item_size(guarded.after)) * (guarded.vacate ? 2 : 1);
-    }
-    for (const WriteGroup::Source& source : group.sources) bytes += item_size(source.item);
-    if (bytes <= max_transaction_bytes && broken_limit(writes).empty()) return true;
-    group.refusal =
-        too_large_for_a_transaction(fmt::format("{} and {}, {} bytes in all", count_of(actions, "write"),
-                                                count_of(writes.size() - actions, "source check"), with_commas(bytes)));
-    return false;
   }
 
   // If one of them has been given up, so are the rest.
@@ -341,7 +270,7 @@ class Execution {
     set_aside_.push_back(&task);
   }
 
-  void absorb_move(Staged& staged, WriteResult put, WriteResult vacated) {
+  void absorb_move(StagedWrite& staged, WriteResult put, WriteResult vacated) {
     ItemTask& task = *staged.task;
     const Key& target = staged.guarded.write.key;
     if (put.status == WriteResult::Status::written && vacated.status != put.status) {
@@ -365,7 +294,7 @@ class Execution {
     }
   }
 
-  void absorb(Staged& staged, WriteResult result) {
+  void absorb(StagedWrite& staged, WriteResult result) {
     ItemTask& task = *staged.task;
     if (result.status == WriteResult::Status::written) {
       ++task.writes;
@@ -411,18 +340,13 @@ class Execution {
   Job finishing_;
   bool must_wait_ = false;
   boost::unordered_flat_map<const ItemTask*, Tries> tries_;
-  std::vector<Staged> singles_;
+  std::vector<StagedWrite> singles_;
   std::vector<StagedTransaction> transactions_;
   std::string no_transactions_;  // why the store has refused one
   std::vector<ItemTask*> set_aside_;
 };
 
 }  // namespace
-
-std::string too_large_for_a_transaction(const std::string& needs) {
-  return fmt::format("This plan needs {}, and one transaction takes at most {} items and 4 MB.", needs,
-                     max_transaction_items);
-}
 
 void take_back_half_moves(Store& store, std::span<const WriteGroup> groups, const Job& job) {
   for (const WriteGroup& group : groups) {

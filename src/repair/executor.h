@@ -17,7 +17,4 @@ Seconds execute(const Dataset& data, Store& store, std::span<WriteGroup> groups,
 // Of each finished task whose move was cut in half and has not been completed, deletes the item under the new key.
 void take_back_half_moves(Store& store, std::span<const WriteGroup> groups, const Job& job);
 
-// A WriteGroup::refusal.
-[[nodiscard]] std::string too_large_for_a_transaction(const std::string& needs);
-
 }  // namespace prejoin

@@ -11,6 +11,7 @@
 #include "repair/executor.h"
 #include "repair/inspect.h"
 #include "repair/plan_batch.h"
+#include "repair/staged_write.h"
 
 namespace prejoin {
 namespace {

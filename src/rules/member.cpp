@@ -95,7 +95,8 @@ bool Member::fits_patterns(const Entity& entity) {
   fault_.reset();
   capture_count_ = 0;
   for (const auto& [path, pattern] : entity.match) {
-    const ValueView value = fields_.empty() || !path.is_attribute() ? value_at(item_, path) : value_named(fields_, path.root());
+    const ValueView value =
+        fields_.empty() || !path.is_attribute() ? value_at(item_, path) : value_named(fields_, path.root());
     std::string_view text = value.text();
     if (!value.is(Type::string)) {
       text_form_.clear();

@@ -28,7 +28,9 @@ class Member {
 
   // For an item that will be read many times: lists its attributes once, for the two calls below.
   void load(ItemView item);
-  [[gnu::always_inline]] Fit test(const Entity& entity) { return is_turned_away(entity) ? Fit::no : test_in_full(entity); }
+  [[gnu::always_inline]] Fit test(const Entity& entity) {
+    return is_turned_away(entity) ? Fit::no : test_in_full(entity);
+  }
   bool fits_patterns(const Entity& entity);
 
   // Why the last item's fit is unknown.

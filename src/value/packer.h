@@ -17,7 +17,8 @@ class Packer {
 
   // Replaces what `out` has from `start` on with what `write` gives the packer, which is at most `most` bytes.
   template <typename Write>
-  [[gnu::always_inline, gnu::flatten]] static void into(std::string& out, std::size_t start, std::size_t most, Write write) {
+  [[gnu::always_inline, gnu::flatten]] static void into(std::string& out, std::size_t start, std::size_t most,
+                                                        Write write) {
     out.resize_and_overwrite(start + most, [&](char* bytes, std::size_t /*room*/) {
       Packer packer(bytes + start);
       write(packer);

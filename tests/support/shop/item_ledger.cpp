@@ -231,7 +231,8 @@ std::string ItemLedger::check_deletion(const Event& write) {
   // It may hold what the application has added, as long as the old one does too.
   const bool loses_nothing = std::ranges::any_of(moves_, [&](const auto& move) {
     return move.second.to == write.item && timeline.items().contains(move.first) &&
-           timeline.ever(trial_->run.began, move.first, [&](const Record& old) { return belongings_of(old) == belongings_of(*write.before); });
+           timeline.ever(trial_->run.began, move.first,
+                         [&](const Record& old) { return belongings_of(old) == belongings_of(*write.before); });
   });
   if (last != nullptr && (last->ours || loses_nothing) &&
       (is_half_moved ||

@@ -37,6 +37,13 @@ TEST_F(WatchFaults, ACountIsLeftAloneWhileASourceIsFaultyAndFollowsOnceItIsMende
   EXPECT_EQ(item("USER#1")["n"].text(), "0");
 }
 
+TEST_F(WatchFaults, ASumFollowsAListThatGrowsByAnElementWithNoValue) {
+  use_rules("\n  total: {holder: post, copy: {total: 'sum(lines[*].price)'}}", ", optional: ['lines[*].price']");
+  put("{'PK':'POST#1','lines':[]}");
+  change("{'PK':'POST#1','lines':[{'sku':'a'}]}");
+  EXPECT_EQ(item("POST#1")["total"].text(), "0");
+}
+
 TEST_F(WatchFaults, ASourceThatComesToDifferFromItsKeyErasesNothing) {
   use_rules("\n  r: {holder: post, source: user, join: {authorId: userId}, copy: {authorName: name}, orphans: remove}");
   name_user(1, "A");

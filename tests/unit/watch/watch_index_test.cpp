@@ -312,6 +312,19 @@ TEST_F(WatchIndexing, RecordsThatAreAboutToAgeOutAreLeftToTheFirstRead) {
   EXPECT_THROW(keeper.set_complete_up_to(clock_.steady()), IndexFailure);
 }
 
+TEST_F(WatchIndexing, ARecordFromBeforeTheCheckpointDoesNotUndoTheFirstRead) {
+  put("{'PK':'POST#moved','authorId':'2'}");
+  put("{'PK':'POST#moved','authorId':'1'}");
+  IndexKeeper keeper(options_.index.path, *data_, sides_to_index(*data_, RuleSet::only(rules_->rules()[0])), {},
+                     24 * 3600, {}, "", clock_);
+  keeper.fill([](const RuledTable&, std::span<const ItemView>) {}, job_);
+  const SimulatedStore::Change& first = store_.history()[0];
+  const ShardPage page{.records = {{"1", first.time, first.key, first.before, first.after}}};
+  keeper.apply(data_->table("blog"), {"shard", "", "2", &page});
+  keeper.set_complete_up_to(clock_.steady());
+  EXPECT_EQ(source_count(*keeper.index().summary(rules_->rules()[0], Value::string("2"))), 0);
+}
+
 TEST_F(WatchIndexing, ASourceWhoseJoinFailsBlocksTheCountUntilItIsCorrected) {
   use_rules("\n  n: {holder: user, source: post, join: {userId: owner}, copy: {postCount: count()}}");
   put("{'PK':'USER#1','postCount':0}");
