@@ -89,8 +89,9 @@ Plan::Plan(const std::string& path) : path_(path), database_(path, plan_format, 
     };
     effects_as_made_.push_back({std::string(each.name), count(0), count(1), count(2), count(3)});
   }
+  const auto count = [&](std::string_view name) { return static_cast<std::uint64_t>(facts[name].to_double()); };
+  if (facts["edited_items"]) edited_ = {count("edited_items"), count("edited_groups")};
   if (facts["writes"]) {
-    const auto count = [&](std::string_view name) { return static_cast<std::uint64_t>(facts[name].to_double()); };
     as_made_ = {.states = {{State::pending, count("pending")}, {State::blocked, count("blocked")}},
                 .writes = count("writes"),
                 .table_write_units = facts["table_write_units"].to_double(),
@@ -270,16 +271,17 @@ std::uint64_t Plan::count(const ChangeFilter& filter) const {
 
 std::vector<ChangeGroup> Plan::groups(std::uint64_t offset, std::uint64_t limit) const {
   std::vector<ChangeGroup> groups;
+  // A group's changes are all of one rule, or all edits.
   sqlite::Statement row = database_.prepare(
-      fmt::format("SELECT id, changes FROM change_groups ORDER BY {} changes DESC, id LIMIT ? OFFSET ?",
-                  info_.statements.empty() ? "" : "id NOT IN (SELECT group_id FROM changes WHERE rule = ''),"));
+      "SELECT id, changes FROM change_groups g WHERE ? OR (SELECT rule = '' FROM changes WHERE group_id = g.id) = ? "
+      "ORDER BY changes DESC, id LIMIT ? OFFSET ?");
   sqlite::Statement states =
       database_.prepare(fmt::format("SELECT {}, c.id FROM {} AND c.group_id = ?", state_column, selection({})));
   // A group's changes start in one state.
   const bool untouched = journal_id(database_, viewed_) == 0 && !has_rejections();
   ChangeFilter firsts;
   std::map<std::int64_t, std::size_t> positions;
-  for (row.with(limit, offset); row.next();) {
+  const auto take_group = [&] {
     positions[row.integer(0)] = groups.size();
     ChangeGroup& group =
         groups.emplace_back(ChangeGroup{.id = row.integer(0), .changes = static_cast<std::uint64_t>(row.integer(1))});
@@ -288,7 +290,15 @@ std::vector<ChangeGroup> Plan::groups(std::uint64_t offset, std::uint64_t limit)
       group.states[static_cast<State>(states.integer(0))] += untouched ? group.changes : 1;
       if (untouched) break;
     }
-  }
+  };
+  const std::uint64_t of_edits = edited().groups;
+  const std::uint64_t of_copies = group_count() - of_edits;
+  const auto take = [&](bool edits, std::uint64_t count, std::uint64_t skipped) {
+    const std::uint64_t wanted = std::min(limit - groups.size(), count - std::min(count, skipped));
+    for (row.with(of_edits == 0 || of_copies == 0 ? 1 : 0, edits ? 1 : 0, wanted, skipped); row.next();) take_group();
+  };
+  take(true, of_edits, offset);
+  take(false, of_copies, offset - std::min(offset, of_edits));
   states.reset();
   if (groups.empty()) return groups;
   changes(firsts, [&](const Change& change) {
@@ -308,6 +318,7 @@ std::uint64_t Plan::group_count() const {
 
 Plan::Edited Plan::edited() const {
   if (info_.statements.empty()) return {};
+  if (edited_) return *edited_;
   sqlite::Statement row =
       database_.prepare("SELECT count(DISTINCT item), count(DISTINCT group_id) FROM changes WHERE rule = ''");
   row.next();

@@ -201,6 +201,7 @@ class Plan {
   std::string hash_;
   std::optional<PlanTotals> as_made_;           // some files do not say
   std::vector<EntityEffects> effects_as_made_;  // likewise
+  std::optional<Edited> edited_;                // likewise
   double read_units_ = 0;
   Destination viewed_;
 };

@@ -183,7 +183,12 @@ std::optional<std::string_view> PlanRows::add_change(std::string_view& record) {
   for (std::string_view& part : parts) part = packing::take(record);
   const auto& [path, found, expected, ref, source, reads, reason] = parts;
   const State state = head.repairable ? State::pending : State::blocked;
-  changes_.add(++last_change_, last_item_, groups_.of(head.group),
+  const std::int64_t group = groups_.of(head.group);
+  const bool is_new_group = group > last_group_;
+  if (is_new_group) last_group_ = group;
+  if (head.rule < 0 && is_new_group) ++edited.groups;
+  if (head.rule < 0 && std::exchange(last_edited_item_, last_item_) != last_item_) ++edited.items;
+  changes_.add(++last_change_, last_item_, group,
                head.rule < 0 ? std::string_view() : rules_->rules()[head.rule].name, head.kind, path,
                head.element_steps, Blob{found}, Blob{expected}, Blob{ref}, Blob{source}, Blob{reads}, reason,
                static_cast<int>(state), head.statement);

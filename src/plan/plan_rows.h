@@ -63,6 +63,7 @@ class PlanRows {
   // Writes the last rows, and what is derived from them all.
   void finish();
 
+  Plan::Edited edited;
   PlanTotals totals;
   EffectCounter effects;
   std::vector<StagedForRule> staged;  // by Rule::index
@@ -80,6 +81,8 @@ class PlanRows {
   std::string batch_key_;
   std::int64_t last_item_ = 0;
   std::int64_t last_change_ = 0;
+  std::int64_t last_group_ = 0;
+  std::int64_t last_edited_item_ = 0;
 };
 
 }  // namespace prejoin

@@ -248,6 +248,7 @@ class PlanWriter::Draft {
     json.field("infrequent_access", std::ranges::any_of(data_->tables(), [](const auto& table) {
                  return table.second.schema->infrequent_access;
                }));
+    json.field("edited_items", rows.edited.items).field("edited_groups", rows.edited.groups);
     json.field("has_bonds", !bonds_.empty()).key("effects").begin_object();
     for (const EntityEffects& each : rows.effects.counts())
       json.key(each.entity)

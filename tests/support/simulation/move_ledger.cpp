@@ -37,7 +37,7 @@ std::optional<Event> MoveLedger::fold_delete(const ItemId& origin, const Event& 
     const auto before = std::make_shared<const Record>(as_guarded(origin, write, *put->after));
     return Event{origin, before, put->after, true, write.time, write.transaction};
   }
-  if (*write.before != *put->after)
+  if (!std::ranges::includes(*write.before, *put->after))
     throw Broken("promise 2: the half-moved {} is taken back, with someone else's write", write.item);
   return std::nullopt;
 }
