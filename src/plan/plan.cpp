@@ -242,7 +242,9 @@ void Plan::changes(const ChangeFilter& filter, const std::function<void(const Ch
   sqlite::Statement item = database_.prepare("SELECT table_alias, key FROM items WHERE id = ?");
   std::uint64_t wanted = filter.limit.value_or(UINT64_MAX);
   std::uint64_t offset = filter.offset;
-  for (std::int64_t after = 0; wanted > 0; offset = 0) {
+  // Ids run from 1 with no gaps.
+  for (auto after = static_cast<std::int64_t>(filter.selects() ? 0 : std::exchange(offset, 0)); wanted > 0;
+       offset = 0) {
     std::vector<Change> page;
     for (row.with(after, std::min(wanted, page_size), offset); row.next();) {
       item.with(row.integer(1)).next();
@@ -264,7 +266,8 @@ void Plan::changes(const ChangeFilter& filter, const std::function<void(const Ch
 }
 
 std::uint64_t Plan::count(const ChangeFilter& filter) const {
-  sqlite::Statement row = database_.prepare("SELECT count(*) FROM " + selection(filter));
+  sqlite::Statement row =
+      database_.prepare(filter.selects() ? "SELECT count(*) FROM " + selection(filter) : "SELECT max(id) FROM changes");
   row.next();
   return row.integer(0);
 }

@@ -79,6 +79,12 @@ struct ChangeFilter {
   bool edits_only = false;
   std::uint64_t offset = 0;
   std::optional<std::uint64_t> limit{};
+
+  // Whether it can leave any change out, other than by its offset and limit.
+  [[nodiscard]] bool selects() const {
+    return edits_only ||
+           ids.size() + item_ids.size() + groups.size() + rules.size() + attributes.size() + states.size() > 0;
+  }
 };
 
 struct PlanTotals {

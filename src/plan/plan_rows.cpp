@@ -188,10 +188,9 @@ std::optional<std::string_view> PlanRows::add_change(std::string_view& record) {
   if (is_new_group) last_group_ = group;
   if (head.rule < 0 && is_new_group) ++edited.groups;
   if (head.rule < 0 && std::exchange(last_edited_item_, last_item_) != last_item_) ++edited.items;
-  changes_.add(++last_change_, last_item_, group,
-               head.rule < 0 ? std::string_view() : rules_->rules()[head.rule].name, head.kind, path,
-               head.element_steps, Blob{found}, Blob{expected}, Blob{ref}, Blob{source}, Blob{reads}, reason,
-               static_cast<int>(state), head.statement);
+  changes_.add(++last_change_, last_item_, group, head.rule < 0 ? std::string_view() : rules_->rules()[head.rule].name,
+               head.kind, path, head.element_steps, Blob{found}, Blob{expected}, Blob{ref}, Blob{source}, Blob{reads},
+               reason, static_cast<int>(state), head.statement);
   ++totals.states[state];
   if (!head.repairable) return std::nullopt;
   const Rule* rule = head.rule < 0 ? nullptr : &rules_->rules()[head.rule];

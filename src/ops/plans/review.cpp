@@ -98,11 +98,7 @@ Rejected reject_selection(ops::Context& context, const RejectRequest& request) {
 
 }  // namespace
 
-bool ChangeSelection::selects() const {
-  return like.size() + filter.ids.size() + filter.item_ids.size() + filter.groups.size() + filter.rules.size() +
-             filter.attributes.size() + filter.states.size() >
-         0;
-}
+bool ChangeSelection::selects() const { return !like.empty() || filter.selects(); }
 
 decltype(ops::show) ops::show(show_selection);
 decltype(ops::reject) ops::reject(reject_selection);
