@@ -351,7 +351,7 @@ class Execution {
 void take_back_half_moves(Store& store, std::span<const WriteGroup> groups, const Job& job) {
   for (const WriteGroup& group : groups) {
     for (ItemTask& task : group.items) {
-      if (!task.finished || !task.half_moved || !task.holder.item) continue;
+      if (!task.finished || !task.half_moved || !task.holder.item || task.edits == ItemTask::Edits::unknown) continue;
       const Write write = guarded_delete(*task.table, std::exchange(task.half_moved, {}));
       task.writes +=
           store.write(*task.table->schema, {&write, 1}, job).front().status == WriteResult::Status::written ? 1 : 0;
