@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "base/sqlite.h"
 #include "store/local/key_order.h"
 

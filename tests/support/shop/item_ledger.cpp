@@ -308,7 +308,8 @@ void ItemLedger::check_taken_back() const {
   const Timeline& timeline = *trial_->timeline;
   for (const auto& [item, reversible] : reversible_) {
     const auto& [write, need, after] = reversible;
-    if (timeline.application_wrote(after, item) || search_was_disturbed(*need.rule, holder_in(write), write.time))
+    if (after <= owed_after_ || timeline.application_wrote(after, item) ||
+        search_was_disturbed(*need.rule, holder_in(write), write.time))
       continue;
     const auto has_a_source = [&](const Items& items) {
       return has_source(*need.rule, *references_of(*need.rule, *write.after).begin(), items);

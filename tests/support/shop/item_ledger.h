@@ -25,8 +25,8 @@ class ItemLedger {
   std::vector<std::string> check_writes(std::span<const Event> writes);
   // Step 4, once it has had its chance: a write whose grounds were gone by then is taken back.
   void check_taken_back() const;
-  // Nothing is owed any more for the writes so far.
-  void waive_taking_back() { reversible_.clear(); }
+  // Nothing is owed any more for the writes so far, though another worker may yet take its own back.
+  void waive_taking_back() { owed_after_ = trial_->timeline->now(); }
   // A watcher has failed. Without transactions, the put of a move may now stay, and the old item go as a duplicate.
   void note_cut_moves() {
     for (auto& [old, move] : moves_) move.cut = true;
@@ -65,6 +65,7 @@ class ItemLedger {
   const Shopkeeper* shopkeeper_;
   Seconds settle_;
   bool doubted_ = false;
+  Moment owed_after_ = 0;
   std::map<ItemId, Move> moves_;  // by the old key, from the put until the delete
   std::map<ItemId, Moment> first_read_;
   std::map<ItemId, Record> deleted_as_read_;
