@@ -15,6 +15,7 @@ foreach(mutation IN LISTS mutations)
   add_executable(mutant-${name} EXCLUDE_FROM_ALL ${patched} ${unpatched} $<TARGET_OBJECTS:prejoin_tests>)
   set_target_properties(mutant-${name} PROPERTIES
     UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF RUNTIME_OUTPUT_DIRECTORY mutants)
+  target_include_directories(mutant-${name} PRIVATE $<TARGET_PROPERTY:prejoin_core,INCLUDE_DIRECTORIES>)
   target_compile_options(mutant-${name} PRIVATE -O0 -w)
   target_link_libraries(mutant-${name} PRIVATE prejoin_app GTest::gtest_main)
 endforeach()

@@ -2,6 +2,7 @@
 #include <span>
 
 #include "access/join_route.h"
+#include "rules/rule_set.h"
 
 // Which of a run's reads go through a global index, and so may lag behind its writes.
 namespace prejoin {
