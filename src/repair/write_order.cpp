@@ -19,12 +19,12 @@ namespace {
 constexpr std::int64_t wave_of_edits = 0;
 
 // An item that is added can always be taken away again, while one that is deleted may have been the only copy.
-enum class Step { put, update, remove };
+enum class EditStep { put, update, remove };
 
-Step step_of(const PlannedWrite& write, Direction direction) {
+EditStep step_of(const PlannedWrite& write, Direction direction) {
   const Mutation* edit = write.first_edit();
-  if (edit == nullptr || !edit->path.empty()) return Step::update;
-  return edit->puts() == (direction == Direction::apply) ? Step::put : Step::remove;
+  if (edit == nullptr || !edit->path.empty()) return EditStep::update;
+  return edit->puts() == (direction == Direction::apply) ? EditStep::put : EditStep::remove;
 }
 
 // Lets through a bond in which some change passes the test.

@@ -48,6 +48,8 @@ class Reads {
   };
 
   [[nodiscard]] const Reference& reference(std::size_t index) const { return outline_->references[index]; }
+  // What the reference takes from each item.
+  [[nodiscard]] static Projection attributes_needed(const Reference& reference);
   void test_constants(Reference& reference);
   void start(std::size_t index);
   void read_pending();
