@@ -9,7 +9,7 @@ class MoveInSteps : public testing::Test {
   MoveInSteps() { world_.store.takes_transactions = false; }
 
   // Runs once, as soon as the old and the new key are taken or free as given.
-  void when_keys_are(bool old_taken, bool new_taken, std::function<void()> act) {
+  void when_keys_are(bool old_taken, bool new_taken, const std::function<void()>& act) {
     world_.store.between_operations = [=, this, done = false]() mutable {
       if (done || bool(world_.item("U#1")) != old_taken || bool(world_.item("U#2")) != new_taken) return;
       done = true;
