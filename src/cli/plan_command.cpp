@@ -17,6 +17,8 @@ void read_statements(StageOptions& options) {
 }
 
 Exit run_plan(StageOptions options, Invocation& invocation) {
+  if (options.statements.ends_with(".sql") && !options.statements.contains(' '))
+    throw bad_input("That is a file's name, and no statement.", "Put -f before it.");
   if (!options.statements_file.empty()) read_statements(options);
   print_staged(invocation.run(ops::stage, options), invocation.format);
   return Exit::done;

@@ -170,7 +170,9 @@ bool test(const Expr& condition, const Scope& scope) {
 
 Error wrong_operand(Op op, std::string_view wanted, ValueView value) {
   return bad_input(fmt::format("{} needs {}, not {:.60}", spelling(op), wanted, value ? typed_json(value) : "nothing"),
-                   "Correct the value, or convert it with number() or text().");
+                   op == Op::add && value.is(Type::string)
+                       ? "To join text, write ||. To add it, convert it with number()."
+                       : "Correct the value, or convert it with number() or text().");
 }
 
 ValueView Scope::look_up_other(const Expr& leaf) const {

@@ -28,7 +28,7 @@ std::string_view syntax_hint(std::string_view before, std::string_view word, std
   const bool name_in_braces =
       rest.starts_with('}') && before.contains('{') && !before.contains("${") && !before.contains(':');
   if (brace_in_word || name_in_braces || rest.starts_with('$')) {
-    return "A template in the rules puts each value in ${...}, as in DOC#${id}. Plain text goes in 'single quotes'.";
+    return "A template in the rules puts each value in ${...}, as in DOC#${id}. A statement writes 'DOC#' || id.";
   }
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "expr/evaluate.h"
 #include "expr/parser.h"
 
@@ -44,6 +45,10 @@ Error valueless(const Action& action, const Scope& scope) {
   std::string next_step = fmt::format(
       "To allow for that, write if_not_exists({}, x), or leave such items out with the WHERE.", lacked->text());
   if (action.value.op == Op::path) next_step = "If that is meant as text, put it in 'single quotes'.";
+  std::vector<std::string> names;
+  for (const Field field : item.fields()) names.emplace_back(field.name);
+  if (const std::string near = item[lacked->root()] ? "" : near_name(lacked->root(), names); !near.empty())
+    next_step = fmt::format("Did you mean {}? {}", near, next_step);
   const auto is_stored = [&](const Path& path) { return static_cast<bool>(value_at(item, path)); };
   if (const auto difference = as_subtraction(*lacked, is_stored)) {
     next_step = fmt::format("A name can hold a dash. To subtract, add spaces: {}.", *difference);

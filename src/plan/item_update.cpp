@@ -22,7 +22,18 @@ Path changed_path(const Action& action, ItemView before, ItemView after) {
 Error two_values(ItemView key, const FeedQuery& rows, const FeedRow& one, const FeedRow& other) {
   return bad_input(fmt::format("Two rows want different values for {}: {}, and {}.", key_text(key), rows.place(one),
                                rows.place(other)),
-                   "Keep one row for each item.");
+                   "Keep one row for each item, and pair them in the WHERE, as in id = s.id.");
+}
+
+// Empty unless the name is nearly that of an index key.
+std::string index_hint(const TableSchema& table, const std::string& name) {
+  const auto has_it = [&](const IndexSchema& index) { return index.key.has(name); };
+  if (std::ranges::any_of(table.indexes, has_it)) return "";
+  for (const IndexSchema& index : table.indexes) {
+    if (const std::string near = near_name(name, index.key.names()); !near.empty())
+      return fmt::format(" That is no index's key: {} has {}.", index.name, near);
+  }
+  return "";
 }
 
 }  // namespace
@@ -139,11 +150,16 @@ void ItemUpdate::note_new_attributes(ItemView item) const {
   std::vector<std::string> names;
   for (const Field field : item.fields()) names.emplace_back(field.name);
   for (const Action& action : actions_) {
+    if (action.value.literal->is(Type::string) && action.value.literal->text().contains("${")) {
+      job_->progress().note(fmt::format("{} gets the very text {}. To put a value in, write 'text' || name.",
+                                        action.path.text(), literal_text(action.value.literal)));
+    }
     if (action.kind != Action::Kind::set || item[action.path.root()]) continue;
     const std::string near = near_name(action.path.root(), names);
-    job_->progress().note(fmt::format("{} has no {} yet, so this adds it.{}",
-                                      key_text(target_->table->key.key_of(item)), action.path.root(),
-                                      near.empty() ? "" : " Its nearest attribute is " + near + "."));
+    const std::string hint = index_hint(*target_->table, action.path.root());
+    job_->progress().note(fmt::format(
+        "{} has no {} yet, so this adds it.{}", key_text(target_->table->key.key_of(item)), action.path.root(),
+        hint.empty() && !near.empty() ? " Its nearest attribute is " + near + "." : hint));
   }
 }
 

@@ -11,8 +11,32 @@
 #include "value/json.h"
 
 namespace prejoin {
+namespace {
+
+// To the rules, such an item would have been deleted. One that comes to fit another entity is meant to.
+void refuse_leaving_its_entity(const RuledTable& table, ItemView before, ItemView after) {
+  Member member;
+  const auto had =
+      std::ranges::find_if(table.entities, [&](const Entity* entity) { return member.fits_patterns(*entity, before); });
+  const auto takes_it = [&](const Entity& entity) {
+    return entity.table == table.schema->alias && member.fits_patterns(entity, after) &&
+           !member.fits_patterns(entity, before);
+  };
+  if (had == table.entities.end() || member.fits_patterns(**had, after) ||
+      std::ranges::any_of(table.rules->entities(), takes_it))
+    return;
+  throw Error(
+      ErrorCode::refused,
+      fmt::format("Under its new key, {}, {} would no longer fit entity {}, so the rules would take it for deleted.",
+                  key_text(table.schema->key.key_of(after)), key_text(table.schema->key.key_of(before)), (*had)->name),
+      "Widen the entity's `match` to take both shapes. Or re-shape the table's keys from a folder with no rules "
+      "file, and then change `match`.");
+}
+
+}  // namespace
 
 void OldReferences::note_move(const RuledTable& table, ItemView before, ItemView after) {
+  refuse_leaving_its_entity(table, before, after);
   for (const Rule* rule : table.source_rules) {
     if (rule->create) continue;
     const std::vector<Ref> kept = source_refs(*rule, after);

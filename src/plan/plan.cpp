@@ -308,7 +308,9 @@ std::vector<ChangeGroup> Plan::groups(std::uint64_t offset, std::uint64_t limit)
     ChangeGroup& group = groups[positions[change.group]];
     group.first = change;
     group.noun = finding_noun(change.finding, change.key);
-    if (group.changes > 1) group.first.finding.path = path_in_any_element(change.finding);
+    if (group.changes == 1) return;
+    group.first.finding.path = path_in_any_element(change.finding);
+    if (change.finding.kind == Kind::orphan) group.first.finding.ref = {};  // each has its own
   });
   return groups;
 }

@@ -114,7 +114,8 @@ Source Sources::named(const std::string& name, const std::string& index) const {
     const std::vector<std::string> known = names();
     throw Error(ErrorCode::not_found, fmt::format("There is no table or entity `{}`.", name),
                 known.empty() ? "There are no tables here: check --from, --local or the region."
-                              : suggestion(name, known) + "SHOW TABLES lists them all.");
+                              : suggestion(name, known) + "SHOW TABLES lists them all." +
+                                    (index.empty() ? "" : " A file's name goes in 'single quotes'."));
   }
   if (index.empty()) return *source;
   std::vector<std::string> indexes;

@@ -74,6 +74,32 @@ def test_a_moved_item_gets_the_copies_of_its_new_key(scene):
 
 
 @on("local")
+def test_a_new_key_must_keep_an_item_in_its_entity(scene):
+    scene.given(BLOG, "post-comments")
+    for target in ("comment", "app"):
+        refused = scene.plan(f"UPDATE {target} SET PK = 'C#x' WHERE PK = 'COMMENT#x'", exit=1)
+        assert "PK=COMMENT#x would no longer fit entity comment" in refused.stderr
+    scene.plan("UPDATE comment SET PK = 'TAG#x' WHERE PK = 'COMMENT#x'")
+
+
+@on("local")
+@pytest.mark.parametrize(
+    ("statement", "status", "words"),
+    [
+        ("UPDATE user SET DEPTID = 'd'", 0, "That is no index's key: deptId has deptId"),
+        ("UPDATE post SET k = 'U#${authorId}'", 0, "write 'text' || name"),
+        ("UPDATE post SET k = 'U#' || authorID", 1, "Did you mean authorId?"),
+        ("UPDATE post SET k = 'U#' + authorId", 1, "To join text, write ||"),
+        ("UPDATE post SET k = s.k FROM keys.csv AS s WHERE postId = s.id", 1, "A file's name goes in 'single quotes'"),
+        ("step.sql", 1, "Put -f before it"),
+    ],
+)
+def test_a_newcomers_slip_is_named(scene, statement, status, words):
+    scene.given(BLOG, "post-author")
+    assert words in scene.plan(statement, exit=status).stderr
+
+
+@on("local")
 def test_a_move_never_sets_off_a_cascade(scene):
     scene.given(BLOG, "post-author")
     rules = scene.prejoin.folder / "prejoin.yaml"
