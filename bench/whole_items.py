@@ -35,7 +35,7 @@ def audit_pairs(folder: Path) -> None:
         "prejoin": lambda: measure([PREJOIN, "audit", "--format", "jsonl", *export.flags], 2, ours),
         "DuckDB": lambda: measure([DUCKDB, "-c", anti_join(export)], 0, theirs),
     }
-    runs = side_by_side(contenders, rounds=5)
+    runs = side_by_side(contenders, rounds=15)
     found = {
         (f["kind"], f["key"]["PK"]["S"], f["key"]["SK"]["S"]) for f in map(json.loads, ours.read_text().splitlines())
     }
