@@ -7,6 +7,7 @@
 
 #include "access/join_route.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "rules/creation.h"
 
 namespace prejoin {
@@ -47,6 +48,21 @@ void check_move(const Rule& rule, const TableSchema& table) {
                   fmt::format("Give {} in `copy`, or remove `move`.", fmt::join(table.key.names(), " or ")));
 }
 
+// Not an error: the two may both be in use.
+void note_miscased_index_keys(const Rule& rule, const TableSchema& table, const Job& job) {
+  for (const Path& path : rule.writes) {
+    const auto has_it = [&](const IndexSchema& index) { return index.key.has(path.root()); };
+    if (!path.is_attribute() || std::ranges::any_of(table.indexes, has_it)) continue;
+    for (const IndexSchema& index : table.indexes) {
+      for (const std::string& name : index.key.names()) {
+        if (!equal_ignoring_case(name, path.root())) continue;
+        job.progress().note(fmt::format("Rule {} writes {}, which is no index's key: {} has {}.", rule.name,
+                                        path.root(), index.name, name));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Dataset::Dataset(const Rules& rules, Catalog& catalog, const Job& job) : rules_(&rules), catalog_(&catalog) {
@@ -58,6 +74,7 @@ Dataset::Dataset(const Rules& rules, Catalog& catalog, const Job& job) : rules_(
       check_move(rule, *table_of(*rule.holder).schema);
       check_vouched_index(*this, rule, Side::holder);
       check_vouched_index(*this, rule, Side::source);
+      note_miscased_index_keys(rule, *table_of(*rule.holder).schema, job);
     } catch (const Error& error) {
       throw error.at("rule " + rule.name).at(rule.place);
     }

@@ -470,7 +470,9 @@ class FanOut {
         throw Error(ErrorCode::refused,
                     fmt::format("{} on {} is a copy, and rule {} would set it to {:.80}.", finding.path.text(),
                                 key_text(key), finding.rule->name, plain_json(finding.expected)),
-                    "Edit what it is copied from, and the copies will follow.");
+                    finding.rule->source == nullptr
+                        ? "Edit what it is derived from. To give it another form, change the rule and plan its repair."
+                        : "Edit what it is copied from, and the copies will follow.");
       }
     }
   }

@@ -100,6 +100,16 @@ def test_a_newcomers_slip_is_named(scene, statement, status, words):
 
 
 @on("local")
+def test_slips_about_a_derived_key_are_named(scene):
+    scene.given(BLOG, "post-author")
+    rules = scene.prejoin.folder / "prejoin.yaml"
+    rules.write_text(rules.read_text() + "  by-name: {holder: user, copy: {DeptId: lower(name)}}")
+    refused = scene.plan("UPDATE user SET DeptId = 'x' WHERE PK = 'USER#1'", exit=1).stderr
+    assert "Rule by-name writes DeptId, which is no index's key: deptId has deptId" in refused
+    assert "change the rule and plan its repair" in refused
+
+
+@on("local")
 def test_a_move_never_sets_off_a_cascade(scene):
     scene.given(BLOG, "post-author")
     rules = scene.prejoin.folder / "prejoin.yaml"
