@@ -1,6 +1,7 @@
 #include "audit/confirm.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "access/join_route.h"
 #include "access/live_sources.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <ranges>
+#include <utility>
 
 #include "base/text.h"
 #include "repair/doubts.h"

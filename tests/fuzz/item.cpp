@@ -1,7 +1,4 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "base/file.h"
+#include "memory_file.h"
 #include "store/files/file_reader.h"
 #include "target.h"
 #include "value/json.h"
@@ -9,9 +6,8 @@
 // The input is a data file of any format. Whatever is read from it must survive being written and read again.
 void fuzz(std::string_view input) {
   using namespace prejoin;
-  const Descriptor file(memfd_create("fuzz", 0));
-  require(write(file.get(), input.data(), input.size()) == static_cast<ssize_t>(input.size()));
-  const auto reader = open_files({.from = {"/proc/self/fd/" + std::to_string(file.get())}});
+  const MemoryFile file(input);
+  const auto reader = open_files({.from = {file.path()}});
   const auto round_trip = [](const Page& page) {
     for (const ItemView item : page.items)
       require_accepted([&] { return parse_item_json(item_json(item)).view() == item; });

@@ -212,7 +212,7 @@ void add_entities(TableSample& table, std::deque<EntityData>& entities, std::set
   std::vector<EntityData*> added;
   for (std::size_t at = 0; at < names.size(); ++at) {
     KeyShape& shape = found.shapes[at];
-    EntityData& data = entities.emplace_back(ProposedEntity{.name = names[at], .table = table.schema.alias}, &table);
+    EntityData& data = entities.emplace_back(EntityData{{.name = names[at], .table = table.schema.alias}, &table});
     data.set_match(writer.patterns(shape));
     if (shape.versions.size() > 1) data.proposal.where = among_versions(shape.versions);
     data.rows = std::move(shape.rows);

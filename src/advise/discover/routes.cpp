@@ -1,5 +1,7 @@
 #include "advise/discover/routes.h"
 
+#include <utility>
+
 #include "access/join_route.h"
 #include "access/via_index.h"
 #include "expr/parser.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "store/files/json_cursor.h"
 #include "store/files/outline.h"

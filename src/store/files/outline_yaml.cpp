@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <utility>
 
 #include "store/files/json_cursor.h"
 #include "store/files/outline.h"
