@@ -13,8 +13,6 @@
 namespace prejoin {
 namespace {
 
-constexpr std::size_t prepared_together = 32;
-
 void scan_table(Pairing& pairing, const AuditedTable& table, ScanCheckpoint& checkpoint, const Job& job) {
   const Scan request{.read = {.projection = table.projection}, .resume = checkpoint.cursors(table)};
   if (!request.resume.empty() && std::ranges::all_of(request.resume, &ScanCursor::finished)) return;
@@ -40,9 +38,8 @@ std::vector<const Rule*> rules_with_faulty_sources(const Pairing& pairing, const
 
 // Decides every item that the scan kept. `drifted` is called for those with findings, by one thread at a time.
 void decide_members(Pairing& pairing, const AuditedTable& table, WorkerTallies& tallies,
-                    const std::function<void(const Key&, ItemView, const Verdict&)>& drifted, const Job& job) {
+                    const std::function<void(ItemView, const Verdict&)>& drifted, const Job& job) {
   struct Found {
-    Key key;
     ItemView item;
     Verdict verdict;
   };
@@ -52,20 +49,17 @@ void decide_members(Pairing& pairing, const AuditedTable& table, WorkerTallies& 
   pairing.members(table).replay(
       [&](std::span<const Spool::Entry> all, std::size_t worker) {
         std::vector<Found> found;
-        for (std::size_t at = 0; at < all.size(); ++at) {
-          if (at % prepared_together == 0)
-            pairing.prepare(all.subspan(at, std::min(prepared_together, all.size() - at)));
-          if (!pairing.scope().where.always() && pairing.scope().selected_as(table.entities, all[at].item) == nullptr)
-            continue;
-          Verdict verdict = pairing.decide(table, all[at], worker, tallies.of(worker));
-          const ItemView item = all[at].item;
+        pairing.for_each_prepared(all, [&](const Spool::Entry& entry) {
+          const ItemView item = entry.item;
+          if (!pairing.scope().where.always() && pairing.scope().selected_as(table.entities, item) == nullptr) return;
+          Verdict verdict = pairing.decide(table, entry, worker, tallies.of(worker));
           if (!faulty.empty()) check_as_source(faulty, table, item, verdict);
           pairing.scope().check_routes(table, item, verdict);
-          if (!verdict.findings.empty()) found.push_back({table.key_of(item), item, std::move(verdict)});
-        }
+          if (!verdict.findings.empty()) found.push_back({item, std::move(verdict)});
+        });
         job.progress().advance(all.size());
         const std::scoped_lock lock(mutex);
-        for (const Found& each : found) drifted(each.key, each.item, each.verdict);
+        for (const Found& each : found) drifted(each.item, each.verdict);
         return true;
       },
       job);
@@ -76,16 +70,14 @@ void report_table(Pairing& pairing, const AuditedTable& table, const Overlay& cr
   const AuditScope& scope = pairing.scope();
   const auto report = [&](ItemView item, const Verdict& verdict) { sink({table.ruled, item, &verdict}); };
   if (!scope.data->reader().capabilities().live) {
-    decide_members(
-        pairing, table, tallies, [&](const Key&, ItemView item, const Verdict& verdict) { report(item, verdict); },
-        job);
+    decide_members(pairing, table, tallies, report, job);
     return;
   }
 
   Spool suspects(scope.spool_bytes());
   RuleSet suspect_rules;
-  const auto suspect = [&](const Key& key, ItemView /*item*/, const Verdict& verdict) {
-    suspects.add(key, 0);
+  const auto suspect = [&](ItemView item, const Verdict& verdict) {
+    suspects.add(table.key_of(item), 0);
     for (const Finding& finding : verdict.findings) suspect_rules.add(*finding.rule);
   };
   decide_members(pairing, table, tallies, suspect, job);

@@ -29,7 +29,7 @@ struct Drifted {
   const Verdict* verdict;
 
   [[nodiscard]] Key key() const { return verdict->key ? verdict->key : table->schema->key.key_of(item); }
-  // Of findings_to_report().
+  // Of those that for_each_reported() visits.
   [[nodiscard]] std::size_t finding_count() const { return verdict->created() ? 1 : verdict->findings.size(); }
 };
 

@@ -255,20 +255,25 @@ void Pairing::fold_stage(const AuditedTable& table, std::size_t stage) {
   const DecideOptions options{
       .now = now_, .below_stage = stage, .enabled = scope_->feeding(rules), .sourceless = sourceless_};
 
-  const auto fold_item = [&](const Spool::Entry& entry, Worker& own) {
+  const auto could_be_source = [&](const Spool::Entry& entry, Member& member) {
     const Entity* sole = entity_noted(table, entry.note);
-    const auto could_be_source = [&](const Rule* rule) {
+    return !keys_tell || std::ranges::any_of(rules, [&](const Rule* rule) {
       return sole != nullptr && rule->source->where.always() ? rule->source == sole
-                                                             : own.member.fits_patterns(*rule->source, entry.item);
-    };
-    if (keys_tell && std::ranges::none_of(rules, could_be_source)) return;
-    const Verdict verdict = own.deciders[table.index].decide(entry.item, own, options);
-    fold_repaired(table, rules, verdict.after(entry.item), own);
+                                                             : member.fits_patterns(*rule->source, entry.item);
+    });
   };
   job_->progress().begin("Following chains in " + table.schema().alias, members(table).size());
   members(table).replay(
       [&](std::span<const Spool::Entry> entries, std::size_t worker) {
-        for (const Spool::Entry& entry : entries) fold_item(entry, *workers_[worker]);
+        Worker& own = *workers_[worker];
+        std::vector<Spool::Entry> sources;
+        for (const Spool::Entry& entry : entries) {
+          if (could_be_source(entry, own.member)) sources.push_back(entry);
+        }
+        for_each_prepared(sources, [&](const Spool::Entry& entry) {
+          const Verdict verdict = own.deciders[table.index].decide(entry.item, own, options);
+          fold_repaired(table, rules, verdict.after(entry.item), own);
+        });
         job_->progress().advance(entries.size());
         return true;
       },

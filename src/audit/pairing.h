@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -48,8 +49,15 @@ class Pairing {
   // A reference that decide() found no source for, not even a faulty one that may be; absent if there was none.
   [[nodiscard]] Ref unpaired_example(const Rule& rule) const;
 
-  // Makes deciding these few items quicker, if that comes next.
-  void prepare(std::span<const Spool::Entry> entries) const;
+  // Visits each after starting to fetch what deciding it will look up.
+  template <typename Visit>
+  void for_each_prepared(std::span<const Spool::Entry> entries, Visit visit) const {
+    constexpr std::size_t together = 32;
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      if (at % together == 0) prepare(entries.subspan(at, std::min(together, entries.size() - at)));
+      visit(entries[at]);
+    }
+  }
   // `tallies` is by Rule::index, or empty.
   Verdict decide(const AuditedTable& table, const Spool::Entry& entry, std::size_t worker,
                  std::span<RuleTally> tallies);
@@ -63,6 +71,7 @@ class Pairing {
  private:
   class Worker;
 
+  void prepare(std::span<const Spool::Entry> entries) const;
   bool take_item(const AuditedTable& table, ItemView item, std::size_t worker);
   void take_holder(const AuditedTable& table, const Entity& entity, Worker& worker);
   bool fold(const AuditedTable& table, const Rule& rule, Worker& worker);

@@ -53,24 +53,6 @@ JsonWriter& JsonWriter::raw(std::string_view json) {
   return *this;
 }
 
-JsonWriter& JsonWriter::open(char bracket) {
-  separate();
-  out_->push_back(bracket);
-  after_value_ = false;
-  return *this;
-}
-
-JsonWriter& JsonWriter::close(char bracket) {
-  out_->push_back(bracket);
-  after_value_ = true;
-  return *this;
-}
-
-void JsonWriter::separate() {
-  if (after_value_) out_->push_back(',');
-  after_value_ = true;
-}
-
 // A parser's pretty-printer would pass the numbers through a double.
 std::string indent_json(std::string_view json) {
   std::string out;

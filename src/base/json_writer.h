@@ -37,9 +37,21 @@ class JsonWriter {
   }
 
  private:
-  JsonWriter& open(char bracket);
-  JsonWriter& close(char bracket);
-  void separate();
+  JsonWriter& open(char bracket) {
+    separate();
+    out_->push_back(bracket);
+    after_value_ = false;
+    return *this;
+  }
+  JsonWriter& close(char bracket) {
+    out_->push_back(bracket);
+    after_value_ = true;
+    return *this;
+  }
+  void separate() {
+    if (after_value_) out_->push_back(',');
+    after_value_ = true;
+  }
 
   std::string* out_;
   bool after_value_ = false;

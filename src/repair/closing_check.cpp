@@ -193,9 +193,9 @@ class ClosingCheck {
         return DecideOptions{.now = run_->job.clock().now(), .enabled = only};
       };
       for (const Verdict& verdict : fresh.decide_missing(table, some, options)) {
-        for (Finding& finding : findings_to_report(verdict)) {
-          if (is_news(table, verdict.key, finding)) report(table, verdict.key, std::move(finding));
-        }
+        for_each_reported(verdict, [&](const Finding& finding) {
+          if (is_news(table, verdict.key, finding)) report(table, verdict.key, finding);
+        });
       }
     }
   }

@@ -397,19 +397,24 @@ std::string why_unproven(const Finding& finding, const DecideOptions& options) {
   return fmt::format("there is no {} at all, which is how a wrong table looks", finding.rule->source->name);
 }
 
-std::vector<Finding> findings_to_report(const Verdict& verdict) {
-  std::vector<Finding> findings = verdict.findings;
+void for_each_reported(const Verdict& verdict, const std::function<void(const Finding&)>& visit) {
   if (verdict.created()) {
-    findings.resize(1);
-    findings.front().expected = verdict.repaired;
+    Finding whole = verdict.findings.front();
+    whole.expected = verdict.repaired;
+    visit(whole);
+    return;
   }
-  for (Finding& finding : findings) {
-    if (finding.kind != Kind::orphan) continue;
+  for (const Finding& finding : verdict.findings) {
+    if (finding.kind != Kind::orphan) {
+      visit(finding);
+      continue;
+    }
+    Finding orphan = finding;
     // The item may have been read in part only.
-    if (finding.path.empty()) finding.found = {};
-    if (finding.reason.empty()) finding.reason = why_orphaned(*finding.rule, finding.sources);
+    if (orphan.path.empty()) orphan.found = {};
+    if (orphan.reason.empty()) orphan.reason = why_orphaned(*orphan.rule, orphan.sources);
+    visit(orphan);
   }
-  return findings;
 }
 
 Decider::Decider(const RuledTable& table) : work_(std::make_unique<Work>(table)) {}

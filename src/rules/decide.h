@@ -66,7 +66,7 @@ struct Verdict {
 };
 
 // As an audit lists them: a missing item is one finding, with all that it should hold.
-[[nodiscard]] std::vector<Finding> findings_to_report(const Verdict& verdict);
+void for_each_reported(const Verdict& verdict, const std::function<void(const Finding&)>& visit);
 
 // Why the lack of a source is no ground for this repair; empty if it is, or if the repair does not rest on that.
 [[nodiscard]] std::string why_unproven(const Finding& finding, const DecideOptions& options);

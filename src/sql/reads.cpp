@@ -197,11 +197,11 @@ void Reads::read_findings(const std::vector<std::size_t>& group) {
     if (settings_.approve) settings_.approve(steps_);
     const PageSink sink = sink_for(group, {});
     const DriftSink add_rows = [&](const Drifted& drifted) {
-      for (const Finding& finding : findings_to_report(*drifted.verdict)) {
+      for_each_reported(*drifted.verdict, [&](const Finding& finding) {
         const Item row = finding_row(*drifted.table->schema, drifted.key(), finding);
         const ItemView view = row;
         sink({.items = {&view, 1}});
-      }
+      });
     };
     items_ = audit(data, {.memory_bytes = settings_.memory_bytes}, add_rows, *job_).items_read;
   }

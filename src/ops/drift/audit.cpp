@@ -161,7 +161,7 @@ AuditReport run_audit(Workspace& workspace, const AuditRequest& request, const P
   const auto report_item = [&](const Drifted& drifted) {
     const TableSchema& table = *drifted.table->schema;
     const Key key = drifted.key();
-    for (const Finding& finding : findings_to_report(*drifted.verdict)) {
+    for_each_reported(*drifted.verdict, [&](const Finding& finding) {
       const bool known = baseline.match(table.alias, key, finding);
       ++report.rules[finding.rule->index].kinds[finding.kind];
       if (known) {
@@ -172,7 +172,7 @@ AuditReport run_audit(Workspace& workspace, const AuditRequest& request, const P
       const ReportedFinding found{table.alias, key, finding, known};
       if (!known) digest.add(found, report);
       if (request.on_finding) request.on_finding(found);
-    }
+    });
   };
 
   const double units_before = data.reader().usage().read_units;
