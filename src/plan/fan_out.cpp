@@ -229,12 +229,16 @@ class FanOut {
     return disturbed_[rule.index].contains(ref);
   }
 
+  static bool is_fed_by(const Rule& rule, const std::set<const Rule*>& others) {
+    return std::ranges::any_of(rule.holder_feeders, [&](const Rule* earlier) { return others.contains(earlier); });
+  }
+
   [[nodiscard]] bool follows(const Finding& finding, const ItemEdit* edit,
                              const std::set<const Rule*>& changed_by) const {
     return is_disturbed(*finding.rule, finding.ref) ||
            (edit != nullptr &&
             std::ranges::any_of(edit->paths, [&](const Path& path) { return concerns(*finding.rule, path); })) ||
-           std::ranges::any_of(changed_by, [&](const Rule* earlier) { return feeds_holder(*earlier, *finding.rule); });
+           is_fed_by(*finding.rule, changed_by);
   }
 
   [[nodiscard]] LiveSources::Options observing(LiveSources::Options options) {
@@ -442,8 +446,7 @@ class FanOut {
   static bool changes_a_reference(const RuledTable& table, const std::set<const Rule*>& changed_by, ItemView before,
                                   ItemView after) {
     return std::ranges::any_of(table.holder_rules, [&](const Rule* rule) {
-      const auto feeds_it = [&](const Rule* earlier) { return feeds_holder(*earlier, *rule); };
-      return rule->source != nullptr && std::ranges::any_of(changed_by, feeds_it) &&
+      return rule->source != nullptr && is_fed_by(*rule, changed_by) &&
              refs_on(*rule, Side::holder, before) != refs_on(*rule, Side::holder, after);
     });
   }

@@ -45,7 +45,10 @@ std::vector<RuleRef> refs_reading(const RuledTable& table, ItemView item, std::v
   std::vector<RuleRef> references;
   if (!item || paths.empty()) return references;
   paths.append_range(touched_paths(table, item));
+  Member member;
+  member.load(item);
   for (const Rule* rule : table.source_rules) {
+    if (member.test(*rule->source) == Fit::no) continue;
     if (std::ranges::none_of(paths, [&](const Path& path) { return reads_on_source(*rule, path); })) continue;
     for (Ref& ref : source_refs(*rule, item)) references.push_back({rule, std::move(ref)});
   }

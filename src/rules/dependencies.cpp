@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
 #include "base/error.h"
 #include "expr/exclusion.h"
@@ -186,6 +187,14 @@ void check_rivals(Rule& a, Rule& b) {
   }
 }
 
+void link_to_earlier(Rule& rule, Rule& earlier) {
+  if (may_feed_holder(earlier, rule)) rule.holder_feeders.push_back(&earlier);
+  if (may_feed_source(earlier, rule)) rule.source_feeders.push_back(&earlier);
+  if (feeds_holder(earlier, rule) || minds(rule, earlier)) rule.stage = std::max(rule.stage, earlier.stage);
+  if (feeds_source(earlier, rule)) rule.stage = std::max(rule.stage, earlier.stage + 1);
+  check_rivals(earlier, rule);
+}
+
 }  // namespace
 
 bool may_overlap(const Entity& a, const Entity& b) {
@@ -214,11 +223,11 @@ bool reads_on_source(const Rule& rule, const Path& path) {
 }
 
 bool feeds_holder(const Rule& earlier, const Rule& later) {
-  return earlier.index < later.index && may_feed_holder(earlier, later);
+  return std::ranges::binary_search(later.holder_feeders, earlier.index, {}, &Rule::index);
 }
 
 bool feeds_source(const Rule& earlier, const Rule& later) {
-  return earlier.index < later.index && may_feed_source(earlier, later);
+  return std::ranges::binary_search(later.source_feeders, earlier.index, {}, &Rule::index);
 }
 
 bool minds(const Rule& rule, const Rule& creator) {
@@ -248,17 +257,12 @@ void order_rules(std::vector<Rule>& rules) {
 
   std::vector<Rule> ordered;
   for (const std::size_t position : graph.sorted()) {
-    Rule rule = std::move(rules[position]);
-    rule.index = ordered.size();
-    for (const Rule& earlier : ordered) {
-      if (feeds_holder(earlier, rule) || minds(rule, earlier)) rule.stage = std::max(rule.stage, earlier.stage);
-      if (feeds_source(earlier, rule)) rule.stage = std::max(rule.stage, earlier.stage + 1);
-    }
-    ordered.push_back(std::move(rule));
+    ordered.push_back(std::move(rules[position]));
+    ordered.back().index = ordered.size() - 1;
   }
   rules = std::move(ordered);
-  for (std::size_t later = 0; later < rules.size(); ++later) {
-    for (std::size_t earlier = 0; earlier < later; ++earlier) check_rivals(rules[earlier], rules[later]);
+  for (Rule& rule : rules) {
+    for (Rule& earlier : std::span(rules).first(rule.index)) link_to_earlier(rule, earlier);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "rules/mutation.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace prejoin {
@@ -56,8 +57,9 @@ std::vector<Path> paths_read(const Mutation& mutation) {
   };
   rule.where.walk(note);
   for (const Join& join : rule.joins) join.holder.walk(note);
+  const auto in_element = mutation.path.steps | std::views::drop(mutation.element.steps.size());
   for (const Copy& copy : rule.copies) {
-    if (mutation.element / copy.path == mutation.path) copy.from_terms.walk(note);
+    if (std::ranges::equal(copy.path.steps, in_element)) copy.from_terms.walk(note);
   }
   return paths;
 }

@@ -109,6 +109,9 @@ struct Rule {
   std::vector<std::string> holder_captures{};  // those that it uses
   std::vector<const Rule*> rivals{};           // they write the same path, on an entity that may overlap this one's
   std::vector<Path> writes{};
+  // The earlier rules that may change what it reads on its holder, and on its sources. In order.
+  std::vector<const Rule*> holder_feeders{};
+  std::vector<const Rule*> source_feeders{};
   // The most hops from item to item in a chain that ends here. A rule's sources are repaired by lower stages alone.
   std::size_t stage = 0;
 };

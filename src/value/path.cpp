@@ -58,6 +58,23 @@ void visit_from(ValueView value, const Path& path, Path& reached,
   reached.steps.pop_back();
 }
 
+// The bytes of the parent that hold this child, with its name and framing. If there is none, the place where it
+// belongs.
+std::string_view slot_of(ValueView parent, const Step& step) {
+  const bool named = step.kind == Step::Kind::name;
+  std::string_view rest = parent.text();
+  for (std::size_t index = 0; !rest.empty(); ++index) {
+    const char* start = rest.data();
+    const bool is_it = named ? same_short_text(packing::take(rest), step.name) : index == step.index;
+    packing::take(rest);
+    if (is_it) return {start, rest.data()};
+  }
+  if (!named) return rest;
+  rest = parent.text();
+  for (std::string_view next = rest; !rest.empty() && packing::take(next) < step.name; rest = next) packing::take(next);
+  return rest.substr(0, 0);
+}
+
 Value replace_from(ValueView parent, std::span<const Step> steps, ValueView value) {
   const Step& step = steps.front();
   if (step.is_wildcard() || !parent.is(step.kind == Step::Kind::name ? Type::map : Type::list)) return {};
@@ -67,29 +84,13 @@ Value replace_from(ValueView parent, std::span<const Step> steps, ValueView valu
     if (!nested) return {};
     value = nested;
   }
-  std::string bytes(1, parent.bytes().front());
+  const std::string_view slot = slot_of(parent, step);
+  std::string bytes;
   bytes.reserve(parent.bytes().size() + value.bytes().size() + step.name.size() + 8);
-  bool placed = !value;
-  const auto place = [&] {
-    if (std::exchange(placed, true)) return;
-    if (step.kind == Step::Kind::name) packing::append(bytes, step.name);
-    packing::append(bytes, value.bytes());
-  };
-  for (const Field field : parent.fields()) {
-    if (field.name >= step.name) place();
-    if (field.name == step.name) continue;
-    packing::append(bytes, field.name);
-    packing::append(bytes, field.value.bytes());
-  }
-  std::size_t index = 0;
-  for (const ValueView element : parent.elements()) {
-    if (index++ == step.index) {
-      place();
-    } else {
-      packing::append(bytes, element.bytes());
-    }
-  }
-  place();
+  bytes.append(std::string_view(parent.bytes().begin(), slot.begin()));
+  if (value && step.kind == Step::Kind::name) packing::append(bytes, step.name);
+  if (value) packing::append(bytes, value.bytes());
+  bytes.append(std::string_view(slot.end(), parent.bytes().end()));
   return Value::from_bytes(std::move(bytes));
 }
 

@@ -123,6 +123,11 @@ TEST(Path, SetsAndRemovesInsideContainers) {
   EXPECT_EQ(with("a.l[7]", Value::integer(9)), plain("{'a':{'l':[1,2,9]},'z':0}"));
   EXPECT_EQ(with("a.l[0]", {}), plain("{'a':{'l':[2]},'z':0}"));
   EXPECT_EQ(with("m", Value::null()), plain("{'a':{'l':[1,2]},'m':null,'z':0}"));
+  EXPECT_EQ(with("A", Value::null()), plain("{'A':null,'a':{'l':[1,2]},'z':0}"));
+  EXPECT_EQ(with("zz", Value::null()), plain("{'a':{'l':[1,2]},'z':0,'zz':null}"));
+  EXPECT_EQ(with("a.l", {}), plain("{'a':{},'z':0}"));
+  EXPECT_EQ(with("m", {}), item);
+  EXPECT_EQ(with("a.l[2]", {}), item);
   EXPECT_FALSE(with("b.c", Value::null()));
   EXPECT_FALSE(with("z.c", Value::null()));
 }
