@@ -147,11 +147,9 @@ Route Reads::route_of(std::size_t index, std::span<const Test> more) const {
   std::vector<Expr> conditions;
   for (const std::span<const Test> tests : {std::span(named.selection.tests), more}) {
     for (const Test& test : tests) {
-      // SQL casts the other side, so that the number 12 also finds the text '012'.
-      const Type type = named.source.key_type(test.attribute);
-      if (type != Type::absent && (test.values.empty() || test.values.front()->is(type))) {
+      const auto finds = [&](ValueView value) { return named.source.finds_by_key(test.attribute, value); };
+      if (named.source.key_type(test.attribute) != Type::absent && std::ranges::all_of(test.values, finds))
         conditions.push_back(test.condition());
-      }
     }
   }
   return choose_route(*named.source.table, Expr::all_of(std::move(conditions)),

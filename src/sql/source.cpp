@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <mutex>
 #include <set>
 
@@ -30,6 +32,41 @@ Source through_index(Source source, const IndexSchema& index) {
     if (!source.has_fixed(key.name)) source.fixed_columns.push_back(key);
   }
   return source;
+}
+
+Type declared_type(const Source& source, std::string_view column) {
+  if (source.table == nullptr) return Type::absent;
+  const auto type_among = [&](const std::vector<KeyAttribute>& keys) {
+    const auto found = std::ranges::find(keys, column, &KeyAttribute::name);
+    return found == keys.end() ? Type::absent : found->type;
+  };
+  Type type = type_among(source.fixed_columns);
+  for (const IndexSchema& index : source.table->indexes) {
+    if (type == Type::absent) type = type_among(index.key.attributes());
+  }
+  return type;
+}
+
+bool is_cased_into_key(const Entity& entity, std::string_view column) {
+  const Expr attribute = Expr::at(Path::attribute(column));
+  return std::ranges::any_of(entity.match, [&](const Match& match) {
+    return std::ranges::any_of(match.pattern.captures(), [&](const Pattern::Capture& capture) {
+      return (capture.value.op == Op::lower || capture.value.op == Op::upper) && capture.value.args[0] == attribute;
+    });
+  });
+}
+
+// Whether SQL might cast the text to a number or a boolean that a key would spell in another way.
+bool is_respelling(std::string_view text) {
+  if (text.size() <= 15 && text.find_first_not_of("0123456789") == std::string_view::npos)
+    return text.size() > 1 && text.front() == '0';
+  std::string bare = lower_case(text);
+  std::erase_if(bare, [](unsigned char byte) { return byte <= ' ' || byte == '_'; });
+  char* end = nullptr;
+  std::strtod(bare.c_str(), &end);
+  const bool is_binary = bare.starts_with("0b") && bare.find_first_not_of("01", 2) == std::string::npos;
+  constexpr std::array<std::string_view, 8> booleans{"t", "f", "y", "n", "yes", "no", "true", "false"};
+  return *end == '\0' || is_binary || std::ranges::contains(booleans, bare);
 }
 
 // The name itself, or the only one that differs from it by letter case alone; empty if there is neither.
@@ -60,11 +97,12 @@ bool Source::is_capture(std::string_view column) const {
 }
 
 Type Source::key_type(std::string_view column) const {
-  if (table == nullptr) return Type::absent;
-  std::vector<KeyAttribute> keys = fixed_columns;
-  for (const IndexSchema& other : table->indexes) keys.append_range(other.key.attributes());
-  const auto found = std::ranges::find(keys, column, &KeyAttribute::name);
-  return found == keys.end() ? Type::absent : found->type;
+  const Type declared = declared_type(*this, column);
+  return declared == Type::absent && entity != nullptr && is_cased_into_key(*entity, column) ? Type::string : declared;
+}
+
+bool Source::finds_by_key(std::string_view column, ValueView value) const {
+  return value.is(key_type(column)) && (declared_type(*this, column) != Type::absent || !is_respelling(value.text()));
 }
 
 Sources::Sources(std::shared_ptr<const Rules> rules, Openers openers, const Job& job)

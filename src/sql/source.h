@@ -25,8 +25,12 @@ struct Source {
   [[nodiscard]] std::string_view kind() const;
   [[nodiscard]] bool has_fixed(std::string_view column) const;
   [[nodiscard]] bool is_capture(std::string_view column) const;
-  // The type of a capture, or of a key of the table or of any index; absent for other attributes.
+  // The type of a capture, or of a key of the table or of any index; text for the x of a pattern's ${lower(x)} or
+  // ${upper(x)}; absent for other attributes.
   [[nodiscard]] Type key_type(std::string_view column) const;
+  // Whether a key made from this value finds every row that SQL takes for equal to it, though SQL casts: there the
+  // number 12 finds the text '012', and that text finds the number.
+  [[nodiscard]] bool finds_by_key(std::string_view column, ValueView value) const;
 };
 
 // The data that queries run on. Each part is opened only when a query needs it.

@@ -40,6 +40,46 @@ def test_case(small, case):
         assert [step["route"] for step in small.rows(f"EXPLAIN ANALYZE {case.query}")] == case.reads
 
 
+CASED_RULES = """
+entities:
+  task: {table: app, match: {pk: "task#${lower(taskId)}"}}
+  note: {table: app, match: {pk: "note#${noteId}"}}
+  bin: {table: app, match: {pk: "bin#${upper(binId)}"}}
+rules: {}
+"""
+CASED_ITEMS = [
+    {"pk": "task#ab-1", "taskId": "AB-1", "title": "first"},
+    {"pk": "task#cd-2", "taskId": "cd-2", "title": "second"},
+    {"pk": "note#1", "about": "AB-1"},
+    {"pk": "bin#12", "binId": 12, "title": "third"},
+]
+
+
+@pytest.fixture(scope="module", params=["local", "dynalite"])
+def cased(request, tmp_path_factory):
+    return Data(request, tmp_path_factory.mktemp("cased"), {"app": Table(("pk",), CASED_ITEMS)}, CASED_RULES)
+
+
+@pytest.mark.parametrize(
+    ("source", "titles", "routes"),
+    [
+        ("task WHERE taskId = 'AB-1'", ["first"], ["GetItem"]),
+        ("task WHERE taskId = 'ab-1'", [], ["GetItem"]),
+        ("task WHERE taskId IN ('AB-1', 'cd-2', 'none')", ["first", "second"], ["GetItem"]),
+        ("note n JOIN task t ON t.taskId = n.about WHERE n.noteId = '1'", ["first"], ["GetItem", "GetItem"]),
+        ("bin WHERE binId = '12'", ["third"], ["GetItem"]),
+        ("bin WHERE binId = 12", ["third"], ["Scan"]),
+        ("bin WHERE binId = '012'", ["third"], ["Scan"]),
+        ("bin WHERE binId = ' 1.2e1'", ["third"], ["Scan"]),
+    ],
+)
+def test_a_key_made_by_changing_case_is_looked_up(cased, source, titles, routes):
+    query = f"SELECT title FROM {source} ORDER BY title"
+    assert cased.rows(query) == [{"title": title} for title in titles]
+    assert cased.rows(query, "--no-pushdown") == cased.rows(query)
+    assert [step["route"] for step in cased.rows(f"EXPLAIN ANALYZE {query}")] == routes
+
+
 CHINOOK_INDEXES = {
     "Album": {"byArtist": ("ArtistId",)},
     "Track": {"byAlbum": ("AlbumId", "TrackId")},
