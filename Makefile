@@ -27,7 +27,7 @@ CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true $(CONDA) env $(if $(wildcard $(@D)/c
 touch $@
 endef
 
-.PHONY: all demo test unit e2e lint format types fuzz mutate bench lambda package image install check-install clean configure
+.PHONY: all demo test unit e2e lint format types flags fuzz mutate bench lambda package image install check-install clean configure
 
 all: configure
 	@cmake --build build/$(PRESET) -j $(JOBS)
@@ -61,6 +61,10 @@ format: | $(LINT_ENV)
 types: configure
 	@cmake --build build/$(PRESET) -j $(JOBS) --target print_api
 	build/$(PRESET)/print_api typescript >web/src/api/generated.ts
+
+# After a change to a command's flags.
+flags: all
+	build/$(PRESET)/prejoin man --markdown >docs/flags.md
 
 fuzz: | $(BUILD_ENV)
 	scripts/fuzz $(ONLY)

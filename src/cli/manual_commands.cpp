@@ -10,6 +10,10 @@
 namespace prejoin::cli {
 namespace {
 
+constexpr std::string_view shared_flags_summary =
+    "These may stand before or after the name of any command that uses data. A command's own help lists those that "
+    "bear on it.";
+
 std::vector<Option> every_option(const Command& command, SharedFlags& shared) {
   std::vector<Option> options = shared.options_of(command);
   options.append_range(shared.bearing_on(command));
@@ -67,10 +71,29 @@ std::string man_page() {
     for (const std::string& example : command.examples) page += roff_line(example);
     page += ".fi\n.RE\n";
   }
-  page +=
-      ".SH SHARED FLAGS\nThese may stand before or after the name of any command that uses data. "
-      "A command's own help lists those that bear on it.\n";
+  page += ".SH SHARED FLAGS\n" + roff_line(shared_flags_summary);
   return page + roff_options(shared.data_options()) + ".SH EXIT STATUS\n" + roff_line(exit_statuses);
+}
+
+std::string markdown_options(const std::vector<Option>& options) {
+  std::string table = "\n| Flag | Meaning |\n|---|---|\n";
+  for (const Option& option : options) {
+    table += fmt::format("| `{}` | {} |\n", with_backslashes(usage_of(option), "|"),
+                         with_backslashes(explanation_of(option), "|*<"));
+  }
+  return table;
+}
+
+std::string flag_reference() {
+  SharedFlags shared;
+  std::string page =
+      "# Flags\n\n`prejoin man --markdown` prints this page. [Commands](commands.md) says what each one does.\n";
+  page += fmt::format("\n## Shared flags\n\n{}\n{}", shared_flags_summary, markdown_options(shared.data_options()));
+  for (const Command& command : all_commands()) {
+    if (const std::vector<Option> options = shared.options_of(command); !options.empty())
+      page += fmt::format("\n## {}\n{}", command.name, markdown_options(options));
+  }
+  return page;
 }
 
 std::string bash_completions() {
@@ -164,12 +187,14 @@ std::string fish_completions() {
 }
 
 Command man_command() {
+  auto markdown = std::make_shared<bool>();
   return {.name = "man",
           .summary = "Print the manual page",
           .examples = {"prejoin man | man -l -"},
+          .options = {{"--markdown", "Print only the flags, as Markdown", markdown.get()}},
           .uses_data = false,
-          .run = [](Invocation& /*invocation*/) {
-            print(man_page());
+          .run = [markdown](Invocation& /*invocation*/) {
+            print(*markdown ? flag_reference() : man_page());
             return Exit::done;
           }};
 }

@@ -128,7 +128,7 @@ std::vector<Option> SharedFlags::data_options() {
       {"--max-wcu", "Write units a second, or `unlimited` (default: a quarter of capacity)", &max_wcu_, "N"},
       {"--max-cost", "Ask above this estimate; with --yes, stop (default: 5, which --yes waives)", &max_cost_,
        "DOLLARS"},
-      {"--prices", "Prices to use in place of the built-in ones", &workspace_.prices, "FILE"},
+      {"--prices", "Prices to lay over the built-in ones", &workspace_.prices, "FILE"},
       {"--settle", "Time allowed for an index to catch up (default: 5s)", &settle_, "TIME"},
       {"--memory", "Memory to use before spilling to disk (default: 1GB)", &memory_, "SIZE"},
       {"-y,--yes", "Go ahead without asking, within any --max-cost given", &yes_},

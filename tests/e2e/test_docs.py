@@ -63,7 +63,10 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_reference_names_every_command_and_shared_flag(prejoin):
+def test_the_reference_names_every_command(prejoin):
     reference = (ROOT / "docs/commands.md").read_text()
-    flags = re.findall(r"--[a-z-]+", prejoin("man").stdout.replace("\\", "").partition("SHARED FLAGS")[2])
-    assert [name for name in [*command_names(prejoin), *flags] if not re.search(rf"[` ]{name}\b", reference)] == []
+    assert [name for name in command_names(prejoin) if f"[`{name}`]" not in reference] == []
+
+
+def test_the_page_of_flags_is_up_to_date(prejoin):
+    assert (ROOT / "docs/flags.md").read_text() == prejoin("man", "--markdown").stdout, "run `make flags`"
