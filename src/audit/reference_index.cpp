@@ -278,6 +278,7 @@ void ReferenceIndex::seal(const Job& job) {
     job.check_stop();
     if (!part.runs.empty()) move_to_disk(part);
   }
+  sealed_ = true;
 }
 
 void ReferenceIndex::move_to_disk(Part& part) {
@@ -322,11 +323,11 @@ bool ReferenceIndex::is_marked(const Rule& rule, ValueView ref, std::string& buf
 }
 
 void ReferenceIndex::approach(std::uint64_t hash) const {
-  parts_[part_of_hash(hash)].table.prefetch_slot(static_cast<std::uint32_t>(hash));
+  if (sealed_) parts_[part_of_hash(hash)].table.prefetch_slot(static_cast<std::uint32_t>(hash));
 }
 
 void ReferenceIndex::draw_near(std::uint64_t hash) const {
-  parts_[part_of_hash(hash)].table.prefetch_entry(static_cast<std::uint32_t>(hash));
+  if (sealed_) parts_[part_of_hash(hash)].table.prefetch_entry(static_cast<std::uint32_t>(hash));
 }
 
 }  // namespace prejoin

@@ -37,7 +37,8 @@ class ReferenceIndex {
   [[nodiscard]] std::string_view find(const Rule& rule, ValueView ref, std::string& buffer) const;
 
   // A large index is far from the processor. Before finding a few dozen references, call approach() with the hash of
-  // each and then draw_near() with the same, so that all their waits for memory overlap.
+  // each and then draw_near() with the same, so that all their waits for memory overlap. Until it is sealed they do
+  // nothing, since another worker may be folding.
   [[nodiscard]] static std::uint64_t hash_of(const Rule& rule, ValueView ref);
   void approach(std::uint64_t hash) const;
   void draw_near(std::uint64_t hash) const;
@@ -56,6 +57,7 @@ class ReferenceIndex {
   std::uint64_t part_bytes_;
   SpillFile runs_;
   SpillFile buckets_;
+  bool sealed_ = false;
 };
 
 }  // namespace prejoin
