@@ -11,6 +11,9 @@ export PATH := $(TOOLS)/build/bin:$(PATH)
 export PREJOIN_BUILD := $(CURDIR)/build/$(PRESET)
 # The prebuilt libraries are not instrumented, and the AWS runtime's threads last until the process ends.
 export TSAN_OPTIONS ?= ignore_noninstrumented_modules=1 report_thread_leaks=0 halt_on_error=1
+# Their usual code is 1, which a test of bad input would take for the error that it expects.
+export ASAN_OPTIONS ?= exitcode=66
+export UBSAN_OPTIONS ?= exitcode=66
 
 # Named after their input's content, so that a checkout's new timestamps install nothing again.
 stamp = $(TOOLS)/$(1)/.installed-$(firstword $(shell cksum $(2)))

@@ -93,8 +93,9 @@ def lambda_environment(task, system_libraries):
 def running(task, log_path, server, flags):
     with Runtime(log_path) as runtime, runtime.log.open("w") as log:
         threading.Thread(target=runtime.serve_forever, args=(0.01,), daemon=True).start()
+        inherited = ("AWS_", "ASAN_", "TSAN_", "UBSAN_")
         environment = {
-            **{name: value for name, value in os.environ.items() if name.startswith(("AWS_", "TSAN_"))},
+            **{name: value for name, value in os.environ.items() if name.startswith(inherited)},
             **lambda_environment(task, rival_libraries(task, task.parent / "system")),
             "AWS_ENDPOINT_URL": server.url,
             "AWS_LAMBDA_RUNTIME_API": f"127.0.0.1:{runtime.server_port}",
