@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <openssl/crypto.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -59,6 +60,8 @@ void make_room_for_connections() {
 }
 
 int run_program(std::vector<std::string> words) {
+  // The AWS runtime's threads may still be closing connections at exit. Only the first use of OpenSSL can ask for this.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   make_room_for_connections();
   static Job job(system_clock(), terminal_progress());
   stop_on_signals(job);
