@@ -64,10 +64,10 @@ std::string_view slot_of(ValueView parent, const Step& step) {
   const bool named = step.kind == Step::Kind::name;
   std::string_view rest = parent.text();
   for (std::size_t index = 0; !rest.empty(); ++index) {
-    const char* start = rest.data();
+    const std::string_view from_here = rest;
     const bool is_it = named ? same_short_text(packing::take(rest), step.name) : index == step.index;
     packing::take(rest);
-    if (is_it) return {start, rest.data()};
+    if (is_it) return from_here.substr(0, from_here.size() - rest.size());
   }
   if (!named) return rest;
   rest = parent.text();
