@@ -83,7 +83,13 @@ export const trouble = {
     await applyAll(page, 'Nothing was written.');
     await see(page, '1 change was skipped');
     await meanwhile('look');
+    const held = Promise.withResolvers();
+    await page.route('**/api/stage', held.resolve, { times: 1 });
     await button(page, 'Retry as a new plan').click();
+    const staging = await held.promise;
+    assert.ok(await button(page, 'Apply…').isDisabled());
+    await staging.continue();
+    await page.getByRole('tab', { name: 'Pending 1' }).waitFor();
     await see(itemDiff(page), 'Theirs');
     await applyAll(page);
     await page.getByLabel('Plan', { exact: true }).selectOption('bio.plan');

@@ -101,7 +101,14 @@ function Leftovers({ summary: { states, retried_as } }: { summary: PlanSummary }
   );
 }
 
-export function PlanReview({ plan, onStage }: { plan: string; onStage: (args: Args<'stage'>) => void }) {
+interface Props {
+  plan: string;
+  /** Another plan is about to take this one's place, and would hide a run that began now. */
+  staging: boolean;
+  onStage: (args: Args<'stage'>) => void;
+}
+
+export function PlanReview({ plan, staging, onStage }: Props) {
   const session = useSession();
   const query = useCall('plan', { plan });
   const rejection = useTask('reject');
@@ -126,7 +133,7 @@ export function PlanReview({ plan, onStage }: { plan: string; onStage: (args: Ar
 
   if (!summary) return <Pending query={query} />;
   const { states, hash } = summary;
-  const busy = run.running || query.isFetching || rejection.running;
+  const busy = staging || run.running || query.isFetching || rejection.running;
   // Until the rows have caught up with one rejection, the next could not be of what is on screen.
   const reject = (what: Rejection) => {
     if (rejection.running || query.isFetching) return;

@@ -87,7 +87,9 @@ export default function Staging() {
       </Toolbar>
       <Failed query={rules} />
       <TaskStatus task={staging} doing="Staging" />
-      {plan && <PlanReview key={plan} plan={plan} onStage={(args) => void staging.start(args)} />}
+      {plan && (
+        <PlanReview key={plan} plan={plan} staging={staging.running} onStage={(args) => void staging.start(args)} />
+      )}
       {!plan && !plans.data && <Pending query={plans} />}
       {!plan && plans.data && (
         <Empty
