@@ -4,8 +4,32 @@
 #include <mutex>
 
 #include "audit/confirm.h"
+#include "base/parallel.h"
 
 namespace prejoin {
+namespace {
+
+// Workers that took the lock for each verdict would spend longer waking each other than deciding.
+constexpr std::size_t verdicts_per_turn = 32;
+
+// Every worker decides, and one at a time calls `take`.
+void take_missing_in_turn(Pairing& pairing, std::span<const Rule* const> rules,
+                          const std::function<void(const Verdict&)>& take) {
+  std::mutex mutex;
+  std::vector<std::vector<Verdict>> waiting(worker_count());
+  const auto take_all = [&](std::vector<Verdict>& verdicts) {
+    const std::scoped_lock lock(mutex);
+    std::ranges::for_each(verdicts, std::cref(take));
+    verdicts.clear();
+  };
+  pairing.for_each_missing(rules, SIZE_MAX, [&](Verdict&& verdict, std::size_t worker) {
+    waiting[worker].push_back(std::move(verdict));
+    if (waiting[worker].size() == verdicts_per_turn) take_all(waiting[worker]);
+  });
+  std::ranges::for_each(waiting, take_all);
+}
+
+}  // namespace
 
 MissingHolders::MissingHolders(Pairing& pairing, const Job& job) : pairing_(&pairing), job_(&job) {
   const AuditScope& scope = pairing.scope();
@@ -42,11 +66,7 @@ std::uint64_t MissingHolders::report(const DriftSink& sink) {
     }
   };
   if (!scope.data->reader().capabilities().live) {
-    std::mutex mutex;
-    pairing_->for_each_missing(rules_, SIZE_MAX, [&](const Verdict& verdict, std::size_t /*worker*/) {
-      const std::scoped_lock lock(mutex);
-      take(verdict);
-    });
+    take_missing_in_turn(*pairing_, rules_, take);
     return 0;
   }
   for (const Rule* rule : rules_) {

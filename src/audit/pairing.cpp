@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
 #include "base/parallel.h"
@@ -99,7 +100,8 @@ Pairing::Pairing(const AuditScope& scope, const Job& job)
       job_(&job),
       now_(job.clock().now()),
       gaps_(scope.rule_count()),
-      holders_(*scope.data, indexes_, bytes_for_holders(scope)) {
+      holders_(*scope.data, indexes_, bytes_for_holders(scope)),
+      workers_(worker_count()) {
   std::size_t stages = 1;
   for (const AuditedTable& table : scope.tables) {
     spools_.emplace_back(scope.spool_bytes() / scope.tables.size());
@@ -108,13 +110,23 @@ Pairing::Pairing(const AuditScope& scope, const Job& job)
   }
   const std::uint64_t index_bytes = bytes_for_indexes(scope) - bytes_for_holders(scope);
   while (indexes_.size() < stages) indexes_.emplace_back(scope.data->rules(), merge_summary, index_bytes / stages);
-  while (workers_.size() < worker_count()) workers_.push_back(std::make_unique<Worker>(*this, workers_.size()));
 }
 
 Pairing::~Pairing() = default;
 
+// Made by the thread that uses it: made side by side, workers' counters would share cache lines.
+Pairing::Worker& Pairing::start(std::size_t worker) {
+  if (!workers_[worker]) [[unlikely]]
+    workers_[worker] = std::make_unique<Worker>(*this, worker);
+  return *workers_[worker];
+}
+
+auto Pairing::started() const {
+  return workers_ | std::views::filter([](const auto& worker) { return worker != nullptr; });
+}
+
 void Pairing::take(const AuditedTable& table, const Page& page, std::string* members) {
-  workers_[page.worker]->items_read[table.index] += page.items.size();
+  start(page.worker).items_read[table.index] += page.items.size();
   for (const ItemView item : page.items) {
     if (take_item(table, item, page.worker) && members != nullptr) packing::append(*members, item.bytes());
   }
@@ -122,12 +134,12 @@ void Pairing::take(const AuditedTable& table, const Page& page, std::string* mem
 
 void Pairing::take(const SavedPage& page, std::size_t worker) {
   const AuditedTable& table = scope_->tables.at(page.table);
-  workers_[worker]->items_read[table.index] += page.items_read;
+  start(worker).items_read[table.index] += page.items_read;
   for (const ItemView item : Children<ItemView>(page.members)) take_item(table, item, worker);
 }
 
 bool Pairing::take_item(const AuditedTable& table, ItemView item, std::size_t worker) {
-  Worker& own = *workers_[worker];
+  Worker& own = start(worker);
   bool concerned = false;
   bool revisited = false;
   bool faulty = false;
@@ -208,13 +220,14 @@ void Pairing::fold_chains() {
   const Census seen = census();
   for (const Rule& rule : scope_->data->rules().rules())
     sourceless_.set(rule, rule.source != nullptr && seen.members(*rule.source) == 0);
+  for (const auto& worker : started()) worker->options.sourceless = sourceless_;
   holders_.seal(*job_);
   for (std::size_t stage = 0; stage < indexes_.size(); ++stage) {
     for (const AuditedTable& table : scope_->tables) {
       if (stage > 0) fold_stage(table, stage);
     }
     indexes_[stage].seal(*job_);
-    for (const auto& worker : workers_) {
+    for (const auto& worker : started()) {
       for (std::size_t rule = 0; rule < gaps_.size(); ++rule) gaps_[rule].merge(worker->gaps[rule]);
     }
     for (const AuditedTable& table : scope_->tables) find_contested_keys(table, stage);
@@ -232,7 +245,7 @@ void Pairing::find_contested_keys(const AuditedTable& table, std::size_t stage) 
       });
     }
     const auto claim_moves = [&](std::span<const Spool::Entry> entries, std::size_t worker) {
-      Worker& own = *workers_[worker];
+      Worker& own = start(worker);
       for (const auto& [item, note] : entries) {
         const Key moved = table.schema().key.key_of(own.deciders[table.index].decide(item, own, options).repaired);
         if (moved && moved != table.key_of(item)) holders_.claim(*rule, moved);
@@ -265,7 +278,7 @@ void Pairing::fold_stage(const AuditedTable& table, std::size_t stage) {
   job_->progress().begin("Following chains in " + table.schema().alias, members(table).size());
   members(table).replay(
       [&](std::span<const Spool::Entry> entries, std::size_t worker) {
-        Worker& own = *workers_[worker];
+        Worker& own = start(worker);
         std::vector<Spool::Entry> sources;
         for (const Spool::Entry& entry : entries) {
           if (could_be_source(entry, own.member)) sources.push_back(entry);
@@ -288,7 +301,7 @@ void Pairing::fold_created(const AuditedTable& table, std::span<const Rule* cons
            std::ranges::none_of(rules, [&](const Rule* rule) { return feeds_source(*creator, *rule); });
   });
   for_each_missing(creators, rules.front()->stage, [&](const Verdict& verdict, std::size_t worker) {
-    if (verdict.created()) fold_repaired(table, rules, verdict.repaired, *workers_[worker]);
+    if (verdict.created()) fold_repaired(table, rules, verdict.repaired, start(worker));
   });
 }
 
@@ -302,19 +315,19 @@ void Pairing::fold_repaired(const AuditedTable& table, std::span<const Rule* con
 
 std::uint64_t Pairing::items_read(const AuditedTable& table) const {
   std::uint64_t items = 0;
-  for (const auto& worker : workers_) items += worker->items_read[table.index];
+  for (const auto& worker : started()) items += worker->items_read[table.index];
   return items;
 }
 
 Census Pairing::census() const {
   Census all(scope_->data->rules());
-  for (const auto& worker : workers_) all.merge(worker->census);
+  for (const auto& worker : started()) all.merge(worker->census);
   return all;
 }
 
 Pairing::Seen Pairing::sources(const Rule& rule) const {
   Seen all;
-  for (const auto& worker : workers_) {
+  for (const auto& worker : started()) {
     const Seen& seen = worker->sources[rule.index];
     all.count += seen.count;
     all.faulty = all.faulty || seen.faulty;
@@ -325,7 +338,7 @@ Pairing::Seen Pairing::sources(const Rule& rule) const {
 }
 
 Ref Pairing::unpaired_example(const Rule& rule) const {
-  for (const auto& worker : workers_) {
+  for (const auto& worker : started()) {
     if (worker->unpaired[rule.index]) return worker->unpaired[rule.index];
   }
   return {};
@@ -345,14 +358,14 @@ void Pairing::prepare(std::span<const Spool::Entry> entries) const {
 
 Verdict Pairing::decide(const AuditedTable& table, const Spool::Entry& entry, std::size_t worker,
                         std::span<RuleTally> tallies) {
-  Worker& own = *workers_[worker];
+  Worker& own = start(worker);
   own.options.tallies = tallies;
   own.options.sole_entity = entity_noted(table, entry.note);
   return own.deciders[table.index].decide(entry.item, own, own.options);
 }
 
 Verdict Pairing::decide_missing(const Rule& rule, ValueView ref, std::size_t below_stage, std::size_t worker) {
-  Worker& own = *workers_[worker];
+  Worker& own = start(worker);
   if (holders_.has_holder(rule, ref, own.ref) || is_partial(ref)) return {};
   const auto table = std::ranges::find(scope_->tables, &scope_->data->table_of(*rule.holder), &AuditedTable::ruled);
   return own.deciders[table->index].decide_missing(rule, ref, own,
@@ -360,10 +373,10 @@ Verdict Pairing::decide_missing(const Rule& rule, ValueView ref, std::size_t bel
 }
 
 void Pairing::for_each_missing(std::span<const Rule* const> rules, std::size_t below_stage,
-                               const std::function<void(const Verdict&, std::size_t)>& visit) {
+                               const std::function<void(Verdict&&, std::size_t)>& visit) {
   const auto decide_one = [&](const Rule& rule, ValueView ref, std::size_t worker) {
-    if (const Verdict verdict = decide_missing(rule, ref, below_stage, worker); !verdict.findings.empty())
-      visit(verdict, worker);
+    if (Verdict verdict = decide_missing(rule, ref, below_stage, worker); !verdict.findings.empty())
+      visit(std::move(verdict), worker);
   };
   RuleSet wanted;
   for (const Rule* rule : rules) wanted.add(*rule);
@@ -373,7 +386,7 @@ void Pairing::for_each_missing(std::span<const Rule* const> rules, std::size_t b
 }
 
 std::string_view Pairing::summary(const Rule& rule, ValueView ref, std::size_t worker) {
-  return *workers_[worker]->find(rule, ref);
+  return *start(worker).find(rule, ref);
 }
 
 void add_tally(RuleTally& sum, const RuleTally& more) {

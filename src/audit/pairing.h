@@ -64,13 +64,15 @@ class Pairing {
   Verdict decide_missing(const Rule& rule, ValueView ref, std::size_t below_stage, std::size_t worker);
   // Visits each verdict of those that has a finding, from every worker at once.
   void for_each_missing(std::span<const Rule* const> rules, std::size_t below_stage,
-                        const std::function<void(const Verdict&, std::size_t worker)>& visit);
+                        const std::function<void(Verdict&&, std::size_t worker)>& visit);
   // Valid until the worker's next call.
   std::string_view summary(const Rule& rule, ValueView ref, std::size_t worker);
 
  private:
   class Worker;
 
+  Worker& start(std::size_t worker);
+  [[nodiscard]] auto started() const;
   void prepare(std::span<const Spool::Entry> entries) const;
   bool take_item(const AuditedTable& table, ItemView item, std::size_t worker);
   void take_holder(const AuditedTable& table, const Entity& entity, Worker& worker);

@@ -18,6 +18,7 @@ namespace {
 constexpr unsigned index_part_bits = 8;
 constexpr std::uint64_t largest_part_bytes = std::uint64_t{1} << 30;  // offsets within a part have 32 bits
 constexpr std::size_t entries_per_bucket = 8;
+constexpr std::size_t cache_line_bytes = 64;
 constexpr std::uint64_t most_pending_bytes = 2 << 10;
 
 struct IndexKey {
@@ -132,6 +133,7 @@ class SummaryTable {
   template <typename Visit>
   void for_each_unmarked(Visit visit) const {
     for (std::string_view rest = entries_; !rest.empty();) {
+      __builtin_prefetch(&rest[std::min(16 * cache_line_bytes, rest.size() - 1)]);
       const IndexEntry next = IndexEntry::take(rest);
       if (!next.marked() && find(next.key()).bytes().begin() == next.bytes().begin()) visit(next);
     }
@@ -257,10 +259,14 @@ void ReferenceIndex::add(const Rule& rule, ValueView ref, bool marked, std::stri
   const std::uint64_t hash = hash_of(rule, ref);
   std::string& pending = pending_[(worker * parts_.size()) + part_of_hash(hash)];
   IndexEntry::append(pending, index_key(rule, ref, hash), marked, summary, 0);
+  // For this part's next entry: a write that misses the cache holds up those behind it.
+  __builtin_prefetch(pending.data() + std::min(pending.size() + cache_line_bytes, pending.capacity()), 1);
   if (pending.size() >= std::min(most_pending_bytes, part_bytes_)) flush(pending, parts_[part_of_hash(hash)]);
 }
 
 void ReferenceIndex::flush(std::string& pending, Part& part) {
+  // It was written a little at a time, so most of it has left the cache.
+  for (std::size_t at = 0; at < pending.size(); at += cache_line_bytes) __builtin_prefetch(&pending[at]);
   const std::scoped_lock lock(part.mutex);
   part.table.fold_all(*rules_, merge_, pending);
   pending.clear();

@@ -77,10 +77,10 @@ Rendered render_difference(const Difference& difference, bool of_whole_item = fa
   return {(difference.before ? " loses " + before : "") + (difference.after ? " gains " + after : "")};
 }
 
-// A plan does not keep the count of sources, but it does keep a lone one.
+// A plan does not keep the count of sources, but it does keep a lone one. A group has no one reference.
 std::string why_to_delete(const Finding& orphan) {
-  return printable(orphan.source ? why_orphaned(*orphan.rule, 1)
-                                 : fmt::format("{} {}", why_orphaned(*orphan.rule, 0), plain_json(orphan.ref)));
+  const std::string why = why_orphaned(*orphan.rule, orphan.source ? 1 : 0);
+  return printable(orphan.source || !orphan.ref ? why : fmt::format("{} {}", why, plain_json(orphan.ref)));
 }
 
 Rendered render_values(const Finding& finding) {

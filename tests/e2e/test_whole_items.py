@@ -263,6 +263,24 @@ def test_an_empty_source_table_deletes_nothing(scene, dynalite):
     assert "no project at all" in scene.changes()[0]["reason"]
 
 
+@on("local")
+def test_an_export_without_any_source_deletes_nothing(scene, prejoin):
+    rules = CASCADE[0].replace("SK: META}", "SK: META}, may_be_empty: true")
+    scene.given_rules(rules, {key: item for key, item in CASCADE[1].items() if not key.endswith("META")})
+    scene("export", "app", "-o", "app.jsonl")
+    prejoin("plan", "-o", "p", "--from", "app=app.jsonl")
+    assert [change["state"] for change in scene.changes()] == ["blocked"] * 3
+    assert "no project at all" in scene.changes()[0]["reason"]
+
+
+@on("local")
+def test_a_group_of_orphans_names_no_reference_that_they_do_not_share(scene):
+    given(scene, CASCADE, {"PROJECT#p TASK#p1": None, "PROJECT#p TASK#p2": None})
+    scene.plan()
+    assert "deleted, as no task fits\n" in scene("show", "p").stdout
+    assert 'deleted, as no task fits "p1"' in scene("show", "p", "--items").stdout
+
+
 def test_an_orphan_that_has_changed_or_has_a_source_again_stays(scene):
     given(scene, CASCADE, {"PROJECT#p TASK#p1": None, "PROJECT#p TASK#p2": None})
     scene.plan()

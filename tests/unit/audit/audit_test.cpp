@@ -89,6 +89,26 @@ rules:
   EXPECT_EQ(rig.briefly().size(), 1U);
 }
 
+TEST_P(AuditOn, DeletesRemovesAndZeroesNothingForASourceWithNoItems) {
+  for (const std::string_view effect :
+       {"orphans: delete", "copy: {authorName: name}, orphans: remove", "copy: {n: count()}"}) {
+    SCOPED_TRACE(effect);
+    std::string rules =
+        rules_with(fmt::format("  r: {{holder: post, source: user, join: {{owner: userId}}, {}}}", effect));
+    rules.insert(rules.find("}\n  post:"), ", may_be_empty: true");
+    AuditRig rig(rules, {post(1, 1, "Ada", ",'n':2"), post(2, 2, "Bo", ",'n':1"), post(3, 3, "Cy", ",'n':1")},
+                 GetParam());
+    const auto expect_blocked = [](const Drifted& drifted) {
+      EXPECT_FALSE(drifted.verdict->repaired || drifted.verdict->deleted);
+      for (const Finding& finding : drifted.verdict->findings) {
+        EXPECT_FALSE(finding.repairable);
+        EXPECT_TRUE(finding.reason.contains("there is no user at all")) << finding.reason;
+      }
+    };
+    EXPECT_EQ(audit(*rig.data, {}, expect_blocked, rig.job).findings, 3);
+  }
+}
+
 TEST_P(AuditOn, ShowsTheNearestNameForAPathThatNoItemHas) {
   const auto copying = [](std::string_view path) {
     return rules_with(fmt::format(
